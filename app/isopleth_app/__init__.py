@@ -1,0 +1,1 @@
+"""The Isopleth dashboard and command line."""

@@ -1,0 +1,59 @@
+"""What every command shares: its common options, a progress bar and a table."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from rich import box, progress
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from isopleth.progress import Progress
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Sources = Annotated[
+    list[str], typer.Argument(metavar="FILE_OR_DATASET...", help="Files, or a data set's name.")
+]
+Output = Annotated[
+    Path | None, typer.Option("--output", "-o", help="Save the result; the suffix sets the format.")
+]
+Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace the output if it exists.")]
+
+# Users' names are printed as they are, never read as Rich markup.
+out = Console(markup=False, highlight=False, emoji=False)
+err = Console(markup=False, highlight=False, emoji=False, stderr=True)
+
+
+@contextmanager
+def progress_bar() -> Iterator[Progress]:
+    """A progress bar on standard error, for a job's `progress` argument."""
+    step = progress.TextColumn("{task.description}", markup=False)
+    columns = step, progress.BarColumn(), progress.TaskProgressColumn()
+    with progress.Progress(*columns, console=err, transient=True) as bar:
+        task = bar.add_task("Starting", total=1.0)
+        yield lambda fraction, step: bar.update(task, completed=fraction, description=step)
+
+
+def print_table(frame: pd.DataFrame, formats: Mapping[str, str], title: str = "") -> None:
+    """Print the columns that `formats` names, each with its format spec, after the index."""
+    table = Table(title=Text(title), title_justify="left", box=box.SIMPLE_HEAD, pad_edge=False)
+    labels = frame.index.to_frame()
+    for name in labels:
+        table.add_column(Text(str(name or "")))
+    for name in formats:
+        table.add_column(Text(name), justify="right")
+    rows = frame[list(formats)].itertuples(index=False)
+    for label, row in zip(labels.itertuples(index=False), rows, strict=True):
+        cells = [
+            format(value, spec) if value == value else "–"
+            for value, spec in zip(row, formats.values(), strict=True)
+        ]
+        table.add_row(*(Text(str(cell)) for cell in (*label, *cells)))
+    out.print(table)

@@ -1,0 +1,25 @@
+"""The error that users can mend, and the wording of its commonest cases."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+_MOST_LISTED = 12
+
+
+class InputError(ValueError):
+    """Bad input. The message names the file, column or value, and the mend."""
+
+
+def unknown(kind: str, name: object, known: Iterable[object]) -> InputError:
+    """An error for a name that is not among the known ones, with the nearest match.
+
+    >>> print(unknown("column", "SSt", ["sst", "wind"]))
+    There is no column 'SSt'. Did you mean 'sst'? Choose from: sst, wind.
+    """
+    names = [str(each) for each in known]
+    by_lower_case = {each.lower(): each for each in names}
+    near = get_close_matches(str(name).lower(), by_lower_case, n=1)
+    hint = f" Did you mean {by_lower_case[near[0]]!r}?" if near else ""
+    listed = ", ".join(names[:_MOST_LISTED]) + (", ..." if len(names) > _MOST_LISTED else "")
+    choices = f" Choose from: {listed}." if names else ""
+    return InputError(f"There is no {kind} {name!r}.{hint}{choices}")

@@ -1,0 +1,1 @@
+"""Mapping a field with Gaussian processes."""

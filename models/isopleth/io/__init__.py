@@ -1,0 +1,1 @@
+"""Files in and out: readers that normalise once, and writers of results."""

@@ -1,0 +1,1 @@
+"""Sparse climate networks."""

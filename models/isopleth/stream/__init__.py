@@ -1,0 +1,1 @@
+"""Learning a stream of readings with KSR-VQ."""
