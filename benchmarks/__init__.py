@@ -1,0 +1,1 @@
+"""Accuracy and speed against peers. Run one as `python -m benchmarks.NAME`."""
