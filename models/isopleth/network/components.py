@@ -1,0 +1,49 @@
+"""The exact split of a graphical lasso into independent problems.
+
+The solution's components are those of the graph |S| > lam (Mazumder and Hastie, 2012).
+"""
+
+import numpy as np
+
+from isopleth.network.lasso import kernel
+
+# A problem has a fixed cost of a few milliseconds, so small components are solved together.
+_BATCH_NODES = 96
+
+
+@kernel
+def component_labels(covariance: np.ndarray, lam: float) -> np.ndarray:
+    """For each node, the first node of its component in the graph |S| > lam."""
+    p = len(covariance)
+    labels, waiting, stack = np.empty(p, np.int64), np.arange(p), np.empty(p, np.int64)
+    left = p
+    while left:
+        first = stack[0] = waiting[0]
+        labels[first], depth = first, 1
+        while depth:
+            depth -= 1
+            node, kept = stack[depth], 0
+            for k in range(left):
+                other = waiting[k]
+                if abs(covariance[node, other]) > lam and other != first:
+                    labels[other], stack[depth] = first, other
+                    depth += 1
+                elif other != first:
+                    waiting[kept] = other
+                    kept += 1
+            left = kept
+    return labels
+
+
+def split(covariance: np.ndarray, lam: float) -> list[np.ndarray]:
+    """Groups of nodes that can be solved apart. Nodes in no group have no links."""
+    labels = component_labels(covariance, lam)
+    sizes = np.bincount(labels)
+    firsts = np.flatnonzero(sizes > 1)
+    batch_of, batch, filled = np.full(len(sizes), -1), -1, _BATCH_NODES
+    for first in firsts[np.argsort(sizes[firsts], kind="stable")]:
+        if filled + sizes[first] > _BATCH_NODES:
+            batch, filled = batch + 1, 0
+        batch_of[first], filled = batch, filled + sizes[first]
+    batches = batch_of[labels]
+    return [np.flatnonzero(batches == each) for each in range(batch + 1)]
