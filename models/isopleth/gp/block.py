@@ -1,0 +1,224 @@
+"""Block-GP (Das and Srivastava 2010): a mixture of low-rank experts, one for each regime."""
+
+import warnings
+from collections.abc import Sequence
+from functools import reduce
+from numbers import Real
+from typing import Literal, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import clone
+from sklearn.utils.validation import check_is_fitted
+
+from isopleth.errors import InputError
+from isopleth.gp import expert, mixture
+from isopleth.gp.base import GaussianProcess, check_count
+from isopleth.gp.cache import StepCache, cached
+from isopleth.gp.chunks import Chunk, Training, in_order, single_threaded, slices
+from isopleth.gp.expert import Basis, Statistics
+from isopleth.gp.gate import COMPLEMENT, Gate, fit_gate, route
+from isopleth.gp.kernels import Floats, Integers, kernel_code
+from isopleth.gp.lowrank import rank_budget
+from isopleth.gp.partition import LEAST_ROWS, spectral_partition
+from isopleth.gp.pivots import tuned_basis
+from isopleth.gp.search import Hyperparameters, least_variance, search
+from isopleth.progress import Progress, part, silent
+
+MOST_CLUSTERS = 100
+CANDIDATE_CLUSTERS = (1, 2, 3, 4, 5, 6, 8, 10, 14, 20)
+
+
+class FewerClustersWarning(UserWarning):
+    """The data could not fill as many clusters as were asked for."""
+
+
+class BlockGP(GaussianProcess):
+    """A mixture of low-rank Gaussian processes, each with its own length scales and noise.
+
+    n_clusters
+        A number, or "auto" to choose it on held-out likelihood. `n_clusters_` is the number used.
+    rank
+        The most pivots of each expert, or None for as many as its data need.
+    complement_threshold
+        Rows whose membership entropy passes this many bits form the complement. A tie between
+        two clusters is 1 bit.
+
+    The other parameters are those of `GaussianProcess`. `experts_` maps a cluster's number to
+    its expert. Clusters count from 1, and the complement is 0.
+
+    >>> x = np.r_[np.linspace(0, 1, 100), np.linspace(5, 6, 100)][:, None]
+    >>> model = BlockGP(n_clusters=2).fit(x, np.where(x < 3, x, -x).ravel())
+    >>> model.predict([[0.5], [5.5]]).round(2), model.predict_cluster([[0.5], [5.5]])
+    (array([ 0.5, -5.5]), array([1, 2]))
+    """
+
+    def __init__(
+        self,
+        n_clusters: int | Literal["auto"] = 10,
+        rank: int | None = None,
+        *,
+        complement_threshold: float = 1.2,
+        kernel: str = "gaussian",
+        length_groups: Sequence[int] | None = None,
+        sample_size: int = 500,
+        random_state: int | None = 0,
+        n_jobs: int = -1,
+    ) -> None:
+        self.n_clusters = n_clusters
+        self.rank = rank
+        self.complement_threshold = complement_threshold
+        self.kernel = kernel
+        self.length_groups = length_groups
+        self.sample_size = sample_size
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def moments(self, X: Floats) -> tuple[Floats, Floats, Integers]:
+        return mixture.predict(self.gate_, self.threshold_, self.experts_, X)
+
+    def priors(self) -> dict[int, Hyperparameters]:
+        return {label: each.prior for label, each in self.experts_.items()}
+
+    def predict_cluster(self, X: ArrayLike) -> Integers:
+        """Each row's cluster, from 1, or 0 for the complement."""
+        return np.concatenate([route(self.gate_, self.threshold_, x)[1] for x in self._chunks(X)])
+
+    def predict_membership(self, X: ArrayLike) -> Floats:
+        """The weight of each expert in each row's prediction. Column 0 is the complement's."""
+        return np.hstack([route(self.gate_, self.threshold_, x)[0] for x in self._chunks(X)]).T
+
+    def refit_experts(self, training: Training, progress: Progress = silent) -> Self:
+        """Fit the experts afresh to rows that include the earlier ones, keeping the clusters."""
+        with single_threaded():
+            self._fit_experts(training, self.gate_, progress, None)
+        return self
+
+    def _chunks(self, X: ArrayLike) -> list[Floats]:
+        check_is_fitted(self)
+        inputs = self._validated(X, reset=False)
+        return [inputs[rows] for rows in slices(len(inputs))]
+
+    def _fit(self, training: Training, progress: Progress, cache: StepCache | None) -> None:
+        if not isinstance(self.complement_threshold, Real) or not self.complement_threshold > 0:
+            raise InputError(
+                f"complement_threshold must be above 0 bits, not {self.complement_threshold!r}."
+            )
+        if self.n_clusters == "auto":
+            choosing, progress = part(progress, 0.0, 0.8), part(progress, 0.8, 1.0)
+            key = training.X, training.y, self.get_params()
+            asked = cached(cache, "count", key, lambda: self._choose_count(training, choosing))
+        else:
+            asked = check_count("n_clusters", self.n_clusters, MOST_CLUSTERS, " Or give 'auto'.")
+        self._fit_count(training, asked, progress, cache)
+        if self.n_clusters != "auto" and self.n_clusters_ < asked:
+            warnings.warn(
+                f"Using {self.n_clusters_} of the {asked} clusters asked for: each needs inputs "
+                f"of its own and at least {LEAST_ROWS} rows.",
+                FewerClustersWarning,
+                stacklevel=4,
+            )
+
+    def _fit_count(
+        self, training: Training, count: int, progress: Progress, cache: StepCache | None
+    ) -> None:
+        progress(0.0, "Finding clusters")
+        key = training.X, self._groups(), count, self.random_state
+        gate = cached(cache, "partition", key, lambda: _find_gate(*key))
+        self._fit_experts(training, gate, part(progress, 0.1, 1.0), cache)
+
+    def _fit_experts(
+        self, training: Training, gate: Gate, progress: Progress, cache: StepCache | None
+    ) -> None:
+        X, y = training.X, training.y
+        key = X, y, gate, self.kernel, self._groups(), self.sample_size
+        first = part(progress, 0.0, 0.25)
+        priors = cached(cache, "experts", key, lambda: self._first_experts(X, y, gate, first))
+        threshold, bases = self._bases(X, y, gate, priors, part(progress, 0.25, 0.5))
+
+        def summarise(chunk: Chunk) -> dict[int, Statistics]:
+            return mixture.statistics(gate, threshold, bases, *chunk())
+
+        fitting = part(progress, 0.5, 1.0)
+        parts = in_order(summarise, training.chunks, self.n_jobs, fitting, "Fitting all rows")
+        totals, floor = reduce(mixture.add, parts), least_variance(y)
+        experts = {k: expert.solve(bases[k], totals[k], floor)[0] for k in sorted(bases)}
+        several = len(experts) > 1
+        self.experts_ = mixture.calibrate(gate, threshold, experts, X, y) if several else experts
+        self.gate_, self.threshold_, self.n_clusters_ = gate, threshold, len(priors)
+
+    def _search(self, X: Floats, y: Floats, n_clusters: int) -> Hyperparameters:
+        # A search costs the cube of its rows, and many experts each have less to learn.
+        size = max(round(self.sample_size / np.sqrt(n_clusters)), LEAST_ROWS)
+        return search(kernel_code(self.kernel), X, y, self._groups(), size)
+
+    def _first_experts(
+        self, X: Floats, y: Floats, gate: Gate, progress: Progress
+    ) -> dict[int, Hyperparameters]:
+        """Step 2: a Gaussian process for each cluster, on a sample of its rows."""
+        clusters = route(gate, mixture.NO_COMPLEMENT, X)[1]
+        labels = range(1, gate.owners.max() + 1)
+
+        def train(label: int) -> Hyperparameters:
+            return self._search(X[clusters == label], y[clusters == label], len(labels))
+
+        priors = in_order(train, labels, self.n_jobs, progress, "Training experts")
+        return dict(zip(labels, priors, strict=True))
+
+    def _bases(
+        self,
+        X: Floats,
+        y: Floats,
+        gate: Gate,
+        priors: dict[int, Hyperparameters],
+        progress: Progress,
+    ) -> tuple[float, dict[int, Basis]]:
+        """Steps 4 and 5 on the sample: set the complement apart, and retrain every expert."""
+        threshold = min(float(self.complement_threshold), mixture.NO_COMPLEMENT)
+        weights, clusters = route(gate, threshold, X)
+        budget, floor = rank_budget(self.rank, len(priors)), least_variance(y)
+        outside = clusters == COMPLEMENT
+        if outside.sum() >= LEAST_ROWS:
+            priors = {COMPLEMENT: self._search(X[outside], y[outside], len(priors)), **priors}
+        else:
+            threshold = mixture.NO_COMPLEMENT
+            weights, _ = route(gate, threshold, X)
+        if weights[1:].sum(axis=1).min() < 1:
+            raise InputError(
+                f"A complement_threshold of {threshold} bits leaves a cluster empty. Raise it."
+            )
+
+        def retrain(member: tuple[int, Integers, Floats]) -> Basis:
+            label, rows, share = member
+            return tuned_basis(priors[label], X[rows], y[rows], share, budget, floor)
+
+        members = list(mixture.members(weights, priors))
+        bases = in_order(retrain, members, self.n_jobs, progress, "Retraining experts")
+        return threshold, dict(zip(priors, bases, strict=True))
+
+    def _choose_count(self, training: Training, progress: Progress) -> int:
+        """The fewest clusters within a standard error of the best held-out likelihood."""
+        X, y, held = training.X, training.y, len(training.y) // 4
+        counts = [k for k in CANDIDATE_CLUSTERS if k * LEAST_ROWS <= len(y) - held]
+        if len(counts) < 2:
+            return 1
+        rest, losses = Training.from_arrays(X[held:], y[held:], self.random_state), []
+        for done, count in enumerate(counts):
+            trial = clone(self)
+            trial.n_features_in_ = self.n_features_in_
+            step = part(progress, done / len(counts), (done + 1) / len(counts))
+            trial._fit_count(rest, count, step, None)
+            mean, variance, _ = trial.moments(X[:held])
+            losses.append((y[:held] - mean) ** 2 / variance + np.log(variance))
+        excess = np.array(losses) - min(losses, key=np.mean)
+        return counts[np.argmax(excess.mean(axis=1) <= excess.std(axis=1) / np.sqrt(held))]
+
+
+def _find_gate(X: Floats, groups: Integers, n_clusters: int, seed: int | None) -> Gate:
+    """Steps 1 and 3. A cluster that the gate leaves with hardly any rows is dropped."""
+    gate = fit_gate(X, groups, spectral_partition(X, groups, n_clusters, seed))
+    sizes = np.bincount(route(gate, mixture.NO_COMPLEMENT, X)[1], minlength=gate.owners.max() + 1)
+    large = sizes >= min(LEAST_ROWS // 2, sizes.max())
+    kept = large[gate.owners]
+    owners = np.cumsum(large)[gate.owners[kept]]
+    return Gate(gate.centres[kept], gate.whiteners[kept], gate.costs[kept], owners)
