@@ -6,13 +6,12 @@ import numpy as np
 from scipy import sparse
 
 from isopleth.network.certificate import Problem, invert, kkt_errors
-from isopleth.network.sweep import sweep
-
-Regressions = tuple[np.ndarray, np.ndarray, np.ndarray]
+from isopleth.network.sweep import Regressions, sweep
 
 _PROBES = 12
 _PATIENCE = 12
-R = [1.5, 2]
+# On real fields 1.7 takes a third to a fifth of the sweeps of 1.3; past 1.8 easy cases slow down.
+_RELAXATION = 1.7
 
 
 def _start(
@@ -73,14 +72,14 @@ def descend(
     It first over-relaxes in single precision. If that stalls or loses definiteness it starts
     again in double precision, and last with plain steps, which converge in theory.
     """
-    attempts = [(np.float32, R[0]), (np.float64, R[0]), (np.float64, 1.0)]
+    attempts = [(np.float32, _RELAXATION), (np.float64, _RELAXATION), (np.float64, 1.0)]
     for real, relaxation in attempts[tol < 1e-4 :]:
         s, w, regressions = _start(problem, guess, real)
         unit, floor = problem.unit.astype(real), 16 * float(np.finfo(real).eps)
         change = least = 1.0
         look_below, sweeps, stalled = tol, 0, 0
         while stalled < _PATIENCE or relaxation == 1.0:
-            step = relaxation if sweeps >= R[1] else 1.0
+            step = relaxation if sweeps else 1.0
             slack = max(floor, min(0.1 * change, 1e-3))
             regressions, variance, change = sweep(s, w, unit, problem.lam, regressions, step, slack)
             if np.isnan(change):

@@ -9,6 +9,9 @@ import numpy as np
 
 from isopleth.network.lasso import inlined, kernel, recruit, solve_lasso, with_room, working_set
 
+Regressions = tuple[np.ndarray, np.ndarray, np.ndarray]
+"""Each node's coefficients on the others, as CSR: data, indices, indptr."""
+
 # Writing a column touches a cache line a row, so columns are written this many at a time.
 _BLOCK = 32
 _RECRUITS = 12
@@ -69,7 +72,8 @@ def _relax(old: np.ndarray, new: np.ndarray, relaxation: float) -> float:
 
 
 @kernel
-def _grown(array: np.ndarray, size: int) -> np.ndarray:
+def grown(array: np.ndarray, size: int) -> np.ndarray:
+    """A longer copy, its tail unset."""
     larger = np.empty(size, array.dtype)
     for i in range(len(array)):
         larger[i] = array[i]
@@ -82,15 +86,14 @@ def sweep(
     w: np.ndarray,
     unit: np.ndarray,
     lam: float,
-    regressions: tuple[np.ndarray, np.ndarray, np.ndarray],
+    regressions: Regressions,
     relaxation: float,
     slack: float,
-) -> tuple[tuple[np.ndarray, np.ndarray, np.ndarray], np.ndarray, float]:
+) -> tuple[Regressions, np.ndarray, float]:
     """Update every row of `w` in place. The penalty on a pair is lam unit[i] unit[j].
 
-    `regressions` holds each node's beta as CSR (data, indices, indptr). Returns the new ones,
-    each node's residual variance, and the root mean square change, which is NaN if `w` is no
-    longer positive definite.
+    Returns the new regressions, each node's residual variance, and the root mean square change,
+    which is NaN if `w` is no longer positive definite.
     """
     p = len(s)
     old_beta, old_nodes, old_start = regressions
@@ -127,7 +130,7 @@ def sweep(
 
         if start[j] + size > len(betas):
             room = 2 * (start[j] + size)
-            betas, members = _grown(betas, room), _grown(members, room)
+            betas, members = grown(betas, room), grown(members, room)
         start[j + 1], climb = start[j] + size, 0.0
         for a in range(size):
             node, beta = work.nodes[a], work.beta[a]

@@ -1,0 +1,46 @@
+"""How often a link comes back when the record is resampled in blocks of time."""
+
+from functools import partial
+
+import numpy as np
+from scipy import sparse
+
+from isopleth.errors import InputError
+from isopleth.network.anomalies import Anomalies
+from isopleth.network.links import DEFAULT, Method
+from isopleth.network.tasks import run_each
+from isopleth.progress import Progress, silent
+
+
+def link_stability(
+    anomalies: Anomalies,
+    lam: float,
+    resamples: int = 20,
+    *,
+    method: Method = DEFAULT,
+    seed: int = 0,
+    progress: Progress = silent,
+) -> sparse.csr_array:
+    """At (a, b) with a < b, the share of resamples in which a and b are linked.
+
+    A resample is a random half of the blocks, then the other half. Halves scatter about the
+    whole as much as the whole does about the truth.
+    """
+    if resamples < 2:
+        raise InputError(f"Stability needs 2 resamples or more, not {resamples}. Try 20.")
+    blocks, random = anomalies.blocks(), np.random.default_rng(seed)
+    halves = [
+        np.concatenate([blocks[k] for k in np.sort(half)])
+        for _ in range((resamples + 1) // 2)
+        for half in random.permutation(len(blocks)).reshape(2, -1)
+    ]
+    solve = partial(pairs_at, anomalies, lam, method)
+    found = run_each(solve, halves[:resamples], progress, "Resampling")
+    return sparse.csr_array(sum(pairs.astype(np.float64) for pairs in found)) / resamples
+
+
+def pairs_at(
+    anomalies: Anomalies, lam: float, method: Method, rows: np.ndarray, progress: Progress
+) -> sparse.csr_array:
+    """The linked pairs when only some rows are used."""
+    return method.links(anomalies.take(rows), lam, progress=progress).pairs

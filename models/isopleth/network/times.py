@@ -1,0 +1,141 @@
+"""Seasons, periods and windows, on any CF calendar."""
+
+import calendar
+import re
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from isopleth.errors import InputError
+
+Period = int | str | tuple[int | str | None, int | str | None]
+"""A year or month (1982, "1982-06"), or the first and last of several ("1961/1990", a pair)."""
+Season = str | int | Sequence[int]
+"""Months by initials ("DJF"), names ("Jun-Sep") or numbers ([6, 7], "6,7", "6-9")."""
+
+_MONTHS = [name.lower() for name in calendar.month_abbr]
+_YEARS_IN = {"y": 1.0, "m": 1 / 12, "d": 1 / 365.25}
+_MOST_WINDOWS = 2000
+
+
+def as_array(time: pd.Index) -> xr.DataArray:
+    """Row numbers labelled by time, since xarray treats every calendar alike."""
+    return xr.DataArray(np.arange(len(time)), {"time": time.to_numpy()}, "time")
+
+
+def decimal_years(time: pd.Index) -> np.ndarray:
+    """Times as years and fractions of their own calendar's year."""
+    dates = as_array(time)["time"].dt
+    days = dates.dayofyear - 1 + (dates.hour + dates.minute / 60 + dates.second / 3600) / 24
+    return (dates.year + days / dates.days_in_year).to_numpy()
+
+
+def date_text(moment: object) -> str:
+    """The date in its own calendar, with the time of day unless that is midnight."""
+    return str(moment)[:16].removesuffix(" 00:00")
+
+
+def season_months(season: Season) -> list[int]:
+    """The months of a season.
+
+    >>> season_months("djf"), season_months("Nov-Feb"), season_months("6, 7")
+    ([12, 1, 2], [11, 12, 1, 2], [6, 7])
+    """
+    text = ",".join(map(str, np.atleast_1d(season))).lower().strip()
+    start = ("jfmamjjasond" * 2).find(text)
+    if start >= 0 and 2 <= len(text) <= 12:
+        return [(start + k) % 12 + 1 for k in range(len(text))]
+    months = []
+    for piece in text.split(","):
+        ends = [_month(word.strip()) for word in piece.split("-")]
+        if not all(ends) or len(ends) > 2:
+            raise InputError(f"{season!r} is not a season. Write it as DJF, Jun-Sep or 6,7,8.")
+        months += [(ends[0] + k - 1) % 12 + 1 for k in range((ends[-1] - ends[0]) % 12 + 1)]
+    return months
+
+
+def _month(word: str) -> int:
+    number = (
+        int(word) if word.isdecimal() else _MONTHS.index(word[:3]) if word[:3] in _MONTHS else 0
+    )
+    return number if number <= 12 else 0
+
+
+def season_rows(time: pd.Index, season: Season | None) -> np.ndarray:
+    """The rows that fall in a season."""
+    if season is None:
+        return np.arange(len(time))
+    months = as_array(time)["time"].dt.month.to_numpy()
+    rows = np.flatnonzero(np.isin(months, season_months(season)))
+    if not len(rows):
+        held = ", ".join(calendar.month_abbr[month] for month in np.unique(months))
+        raise InputError(f"No time falls in the season {season!r}. The record's months: {held}.")
+    return rows
+
+
+def period_rows(time: pd.Index, period: Period) -> np.ndarray:
+    """The rows of a period, both ends included."""
+    ends = period
+    if not isinstance(ends, tuple | list):
+        pieces = re.split(r"/|\.\.|(?<=^\d{4})\s*[-–:]\s*(?=\d{4}$)", str(period).strip())
+        ends = pieces[0], pieces[-1]
+    held = f"The record runs from {date_text(time[0])} to {date_text(time[-1])}."
+    unreadable = f"{period!r} is not a period. Write 1982, 1961/1990 or 1982-06/1982-09. {held}"
+    texts = [str(end).strip().zfill(4) if end else None for end in ends]
+    if len(texts) != 2 or not all(re.match(r"\d{4}(-|$)", text) for text in texts if text):
+        raise InputError(unreadable)
+    try:
+        rows = as_array(time).sel(time=slice(*texts)).to_numpy()
+    except (KeyError, TypeError, ValueError) as error:
+        raise InputError(unreadable) from error
+    if not len(rows):
+        raise InputError(f"There are no data in the period {period!r}. {held}")
+    return rows
+
+
+def window_rows(
+    time: pd.Index, window: int | str, stride: int | str | None, least_steps: float
+) -> list[np.ndarray]:
+    """The rows of each sliding window. A length is a count of steps, or "10y", "18m" or "90d".
+
+    "auto" takes a sixth of the record, or `least_steps` if more, but at most half.
+    """
+    years, steps = decimal_years(time), np.arange(len(time), dtype=float)
+    if str(window).lower() == "auto":
+        count = int(min(max(len(time) / 6, least_steps), len(time) / 2))
+        window = f"{round(years[count] - years[0])}y" if years[count] - years[0] >= 1 else count
+    length, dated = _length(window)
+    axis = years if dated else steps
+    step = float(np.median(np.diff(axis)))
+    # A seasonal record stops short of its last year's end by the gap between two seasons.
+    span = axis[-1] - axis[0] + max(step, min(np.diff(axis).max(), 1.0))
+    if length > span + step / 2:
+        raise InputError(
+            f"The window {window!r} is longer than the record, {len(time):,} steps from "
+            f"{date_text(time[0])} to {date_text(time[-1])}. Shorten it."
+        )
+    if stride is None:
+        hop = max(length / 4, (span - length) / 24, step)
+        hop = max(round(hop), 1) if not dated or (length >= 1 and span >= 4) else hop
+    else:
+        hop, dated_hop = _length(stride)
+        if dated_hop != dated:
+            hop *= step / float(np.median(np.diff(years if dated_hop else steps)))
+    starts = np.arange(0, span - length + step / 2, max(hop, step / 2)) + axis[0] - step / 2
+    if len(starts) > _MOST_WINDOWS:
+        raise InputError(
+            f"{len(starts):,} windows are over {_MOST_WINDOWS:,}. Lengthen the stride."
+        )
+    bounds = np.unique(np.searchsorted(axis, np.column_stack([starts, starts + length])), axis=0)
+    return [np.arange(*pair) for pair in bounds]
+
+
+def _length(length: int | str) -> tuple[float, bool]:
+    """A length, and whether it is in years rather than steps."""
+    units = r"(y|yrs?|years?|m|mo|months?|d|days?)?"
+    match = re.fullmatch(rf"(\d+(?:\.\d+)?)\s*{units}", str(length).strip().lower())
+    if not match or not float(match[1]):
+        raise InputError(f"{length!r} is not a length. Write a count of steps, 10y, 18m or 90d.")
+    return float(match[1]) * (_YEARS_IN[match[2][0]] if match[2] else 1), bool(match[2])
