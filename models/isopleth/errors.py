@@ -1,6 +1,7 @@
 """The error that users can mend, and the wording of its commonest cases."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 
 _MOST_LISTED = 12
@@ -23,3 +24,12 @@ def unknown(kind: str, name: object, known: Iterable[object]) -> InputError:
     listed = ", ".join(names[:_MOST_LISTED]) + (", ..." if len(names) > _MOST_LISTED else "")
     choices = f" Choose from: {listed}." if names else ""
     return InputError(f"There is no {kind} {name!r}.{hint}{choices}")
+
+
+@contextmanager
+def as_input_error() -> Iterator[None]:
+    """Raise a library's complaint about the user's arrays as an `InputError`, in the same words."""
+    try:
+        yield
+    except ValueError as error:
+        raise InputError(str(error)) from error

@@ -13,13 +13,22 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from isopleth.errors import InputError
 from isopleth.progress import Progress
 
 if TYPE_CHECKING:
     import pandas as pd
+    import xarray as xr
 
 Sources = Annotated[
     list[str], typer.Argument(metavar="FILE_OR_DATASET...", help="Files, or a data set's name.")
+]
+Target = Annotated[str | None, typer.Option("--target", "-t", help="The variable to model.")]
+Inputs = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--inputs", "--input", "-i", help="Variables to predict from; repeat, or use a,b."
+    ),
 ]
 Output = Annotated[
     Path | None, typer.Option("--output", "-o", help="Save the result; the suffix sets the format.")
@@ -29,6 +38,28 @@ Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace the output
 # Users' names are printed as they are, never read as Rich markup.
 out = Console(markup=False, highlight=False, emoji=False)
 err = Console(markup=False, highlight=False, emoji=False, stderr=True)
+
+
+def chosen_variables(
+    data: xr.Dataset, target: str | None, inputs: list[str] | None
+) -> tuple[str, list[str]]:
+    """The target and inputs asked for. With no target, a data set's own, or a file's only one."""
+    from isopleth.datasets import CATALOGUE
+
+    names = [str(name) for name in data.data_vars]
+    given = [
+        name.strip()
+        for each in inputs or []
+        for name in ([each] if each in names else each.split(","))
+        if name.strip()
+    ]
+    if target is not None:
+        return target, given
+    if entry := CATALOGUE.get(data.attrs.get("source", "")):
+        return entry.target, list(entry.inputs) if inputs is None else given
+    if len(names) != 1:
+        raise InputError(f"Name the variable to model with --target: {', '.join(names)}.")
+    return names[0], given
 
 
 @contextmanager

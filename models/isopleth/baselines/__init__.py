@@ -1,0 +1,1 @@
+"""Simple methods that scores stand beside."""

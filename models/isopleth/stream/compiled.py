@@ -1,0 +1,38 @@
+"""How the per-row code is compiled.
+
+A row takes about a microsecond, so counting references to the state's arrays at every call would
+double its cost. The functions allocate nothing, and are compiled without Numba's runtime.
+"""
+
+from typing import Any
+
+import numpy as np
+from numba import njit
+from numpy.typing import NDArray
+
+Singles = NDArray[np.float32]
+Doubles = NDArray[np.float64]
+Record = NDArray[Any]
+"""One row of a structured array: named numbers that compiled code can change in place."""
+
+_OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "_nrt": False}
+
+entry = njit(cache=True, fastmath=False, **_OPTIONS)
+"""For a function that Python calls."""
+
+step = njit(fastmath=False, no_cpython_wrapper=True, forceinline=True, **_OPTIONS)
+"""For a function that only compiled code calls."""
+
+vectorised = njit(fastmath=True, no_cpython_wrapper=True, forceinline=True, **_OPTIONS)
+"""For a step whose loops should use SIMD. It must never meet a NaN."""
+
+
+def record(**fields: float) -> Record:
+    """A `Record` with these starting values; an int makes an integer field."""
+    return np.array([tuple(fields.values())], [(name, type(v)) for name, v in fields.items()])
+
+
+@step
+def clip(value: float, limit: float) -> float:
+    """`value`, held within plus and minus `limit`."""
+    return min(limit, max(-limit, value))

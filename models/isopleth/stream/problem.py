@@ -1,0 +1,118 @@
+"""Observations as the arrays that KSR-VQ learns from."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import xarray as xr
+from numpy.typing import NDArray
+
+from isopleth.baselines.last_value import Codes, codes, last_value
+from isopleth.errors import InputError, unknown
+from isopleth.geo import wrap_longitude
+from isopleth.io.observations import read_observations
+from isopleth.stream.compiled import Doubles
+from isopleth.stream.ksrvq import KSRVQ
+
+TIME, LAT, LON, DEPTH = range(4)
+"""The first columns of `Problem.X`; depth only where the data has it."""
+_PLACE_UNITS = {"time": "days", "lat": "°", "lon": "°", "depth": "m"}
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """A target to learn from time, position and further inputs, with rows in time order.
+
+    No row of `X` depends on a later one: time and longitude count from the first row.
+    """
+
+    obs: xr.Dataset
+    target: str
+    inputs: tuple[str, ...]
+    place: tuple[str, ...]
+    X: Doubles
+    y: Doubles
+
+    @property
+    def columns(self) -> dict[str, str]:
+        """The name and units of each column of `X`."""
+        given = {name: str(self.obs[name].attrs.get("units", "")) for name in self.inputs}
+        return {name: _PLACE_UNITS[name] for name in self.place} | given
+
+    @cached_property
+    def moments(self) -> Codes:
+        """For each row, the number of its time among the distinct times."""
+        times = self.obs["time"].values
+        return np.append(0, np.cumsum(times[1:] != times[:-1]))
+
+    @cached_property
+    def sites(self) -> Codes:
+        """For each row, the number of its station; with no name, of its position to 0.1 degree."""
+        rounded = codes(self.X[:, LAT].round(1), self.X[:, LON].round(1))
+        if "station" not in self.obs.coords:
+            return rounded
+        names = self.obs["station"].values
+        return codes(names, np.where(names == "", rounded, -1))
+
+    @cached_property
+    def last_value(self) -> Doubles:
+        """The station's previous reading."""
+        return last_value(self.y, [self.sites])
+
+    @cached_property
+    def last_value_forecast(self) -> Doubles:
+        """The station's reading at an earlier time, from the same depth if it has one."""
+        level = [codes(self.sites, self.X[:, DEPTH].round())] if "depth" in self.place else []
+        return last_value(self.y, [*level, self.sites], self.moments)
+
+    @cached_property
+    def measured(self) -> NDArray[np.intp]:
+        """The rows that have a target."""
+        return np.flatnonzero(np.isfinite(self.y))
+
+    def end_of_moment(self, row: int) -> int:
+        """One past the last row that has the same time as `row`."""
+        return int(self.moments.searchsorted(self.moments[row], "right"))
+
+    def model(self, **settings: Any) -> KSRVQ:
+        """A fresh model for these columns."""
+        periods = [360.0 * (column == LON) for column in range(self.X.shape[1])]
+        return KSRVQ(periods=periods, **settings)
+
+
+def pose(source: Any, target: str, inputs: Sequence[str] = ()) -> Problem:
+    """Check the names against the observations, and build the arrays."""
+    obs = read_observations(source)
+    if "time" not in obs.coords:
+        raise InputError(
+            "A replay needs times, and no column of them was found. Name it with the reader's "
+            "option time=COLUMN."
+        )
+    place = tuple(name for name in _PLACE_UNITS if name in obs.coords)
+    target = variable(obs, target)
+    named = [inputs] if isinstance(inputs, str) else inputs
+    inputs = tuple(dict.fromkeys(variable(obs, name) for name in named if name not in place))
+    if target in inputs:
+        raise InputError(f"{target!r} is the target, so it cannot also be an input. Remove it.")
+    y = _finite_or_nan(obs[target].values)
+    if (count := np.isfinite(y).sum()) < 2:
+        raise InputError(f"{target!r} has {count} usable rows, and a replay needs at least 2.")
+    times, lon = obs["time"].values, obs["lon"].values
+    days = (times - times[0]) / np.timedelta64(1, "D")
+    others = [_finite_or_nan(obs[name].values) for name in (*place[DEPTH:], *inputs)]
+    X = np.column_stack([days, obs["lat"].values, wrap_longitude(lon, lon[0]), *others])
+    return Problem(obs, target, inputs, place, X, y)
+
+
+def variable(obs: xr.Dataset, name: str) -> str:
+    """The measured variable of that name, in whatever letter case the file has it."""
+    alike = [str(each) for each in obs.data_vars if str(each).lower() == str(name).lower()]
+    if name not in alike and len(alike) != 1:
+        raise unknown("column of numbers", name, obs.data_vars)
+    return name if name in alike else alike[0]
+
+
+def _finite_or_nan(values: NDArray[np.floating]) -> Doubles:
+    return np.where(np.isfinite(values), values, np.nan).astype(np.float64, copy=False)
