@@ -1,0 +1,56 @@
+"""The reading report: what a reader found, and what it left out or changed, and why."""
+
+import json
+from dataclasses import asdict, dataclass, field
+
+import xarray as xr
+
+ATTRIBUTE = "reading_report"
+
+
+@dataclass
+class Note:
+    """One thing that a reader did. `count` is of rows or values, and None for a plain remark."""
+
+    what: str
+    column: str = ""
+    count: int | None = None
+
+    def __str__(self) -> str:
+        where = f"{self.column}: " if self.column else ""
+        return where + self.what + ("" if self.count is None else f" ({self.count:,})")
+
+
+@dataclass
+class Report:
+    """Kept as JSON in a Dataset's attributes, so that it travels with the data."""
+
+    rows_read: int = 0
+    rows_kept: int = 0
+    columns: list[str] = field(default_factory=list)  # what a role can be given to
+    roles: dict[str, str] = field(default_factory=dict)
+    choices: dict[str, list[str]] = field(default_factory=dict)  # what `select` can pick
+    notes: list[Note] = field(default_factory=list)
+
+    def count(self, count: int, what: str, column: str = "") -> None:
+        """Add to the tally of `what`."""
+        if not count:
+            return
+        for note in self.notes:
+            if (note.what, note.column) == (what, column):
+                note.count = (note.count or 0) + int(count)
+                return
+        self.notes.append(Note(what, column, int(count)))
+
+    def remark(self, what: str, column: str = "") -> None:
+        if Note(what, column) not in self.notes:
+            self.notes.append(Note(what, column))
+
+    def attrs(self) -> dict[str, str]:
+        return {ATTRIBUTE: json.dumps(asdict(self), ensure_ascii=False)}
+
+
+def reading_report(data: xr.Dataset | xr.DataArray) -> Report:
+    """The report of the read that gave `data`; empty if no reader has seen it."""
+    saved = json.loads(data.attrs.get(ATTRIBUTE, "{}"))
+    return Report(**{**saved, "notes": [Note(**note) for note in saved.get("notes", [])]})

@@ -1,0 +1,58 @@
+"""Read whatever a user names, as observations or as a grid."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import xarray as xr
+
+from isopleth import datasets
+from isopleth.errors import InputError, unknown
+from isopleth.io.files import File, Paths, blamed, gather
+from isopleth.io.grids import grid_from, read_grid
+from isopleth.io.netcdf import open_raw
+from isopleth.io.observations import observations_from, read_observations
+from isopleth.io.options import ReadOptions
+from isopleth.io.stations import holds_stations
+from isopleth.progress import Progress, silent
+
+
+def read_any(
+    source: Paths | pd.DataFrame | xr.Dataset | xr.DataArray,
+    *,
+    progress: Progress = silent,
+    **options: Any,
+) -> xr.Dataset:
+    """Observations (on the dimension "obs") or a grid, from a data set's name, files or memory."""
+    settings = ReadOptions.of(options)
+    if isinstance(source, pd.DataFrame):
+        return read_observations(source, **options)
+    if isinstance(source, xr.Dataset | xr.DataArray):
+        reader = (
+            read_observations
+            if holds_stations(
+                source.coords.to_dataset() if isinstance(source, xr.DataArray) else source, settings
+            )
+            else read_grid
+        )
+        return reader(source, **options)
+    names = [source] if isinstance(source, str | os.PathLike) else list(source)
+    if len(names) == 1 and isinstance(name := names[0], str) and not settings.untrusted:
+        # A folder of downloads may share its data set's name.
+        if name in datasets.CATALOGUE and not Path(name).is_file():
+            return datasets.load(name, progress=progress, **options)
+        if name.replace("-", "").isalnum() and not Path(name).exists():
+            raise unknown("file or data set", name, datasets.CATALOGUE)
+    with gather(names, settings) as files:
+        gridded = {_is_grid(file, settings) for file in files.members}
+        if len(gridded) > 1:
+            raise InputError(f"{files.name}: these mix tables and grids. Read one kind at a time.")
+        return (grid_from if gridded.pop() else observations_from)(files, settings)
+
+
+def _is_grid(file: File, options: ReadOptions) -> bool:
+    if file.kind not in ("netcdf", "zarr"):
+        return file.kind in ("tiff", "hdf4")
+    with blamed(file.name), open_raw(file, options) as data:
+        return not holds_stations(data, options)

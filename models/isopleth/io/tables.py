@@ -1,0 +1,77 @@
+"""Each kind of file as a table of cells."""
+
+import datetime as dt
+from dataclasses import replace
+from pathlib import Path
+
+import pandas as pd
+import pyarrow.parquet
+from python_calamine import CalamineWorkbook
+
+from isopleth.errors import InputError, unknown
+from isopleth.io import tao, text
+from isopleth.io.columns import Table, labelled
+from isopleth.io.files import File, check_cells
+from isopleth.io.netcdf import open_raw
+from isopleth.io.numbers import TEXT
+from isopleth.io.options import ReadOptions
+from isopleth.io.report import Report
+from isopleth.io.stations import flatten
+
+
+def read_table(file: File, options: ReadOptions, report: Report) -> Table:
+    if file.kind in ("netcdf", "zarr"):
+        with open_raw(file, options) as data:
+            return flatten(data, options)
+    if file.kind == "parquet":
+        with pyarrow.parquet.ParquetFile(file.path) as parquet:
+            check_cells(parquet.metadata.num_rows * parquet.metadata.num_columns, options)
+            return from_frame(parquet.read(use_pandas_metadata=True).to_pandas())
+    if file.kind == "excel":
+        return _read_workbook(file.path, options, report)
+    if file.kind != "text":
+        raise InputError("It is a grid, not a table of observations. Read it with read_grid.")
+    if file.path.name == tao.FILE and not options.columns:
+        return tao.with_moorings(
+            text.read_text(file.path, replace(options, columns=tao.COLUMNS), report)
+        )
+    return text.read_text(file.path, options, report)
+
+
+def from_frame(frame: pd.DataFrame) -> Table:
+    """A user's DataFrame, with an index of names or times as columns."""
+    if isinstance(frame.index, pd.DatetimeIndex) and frame.index.name is None:
+        frame = frame.rename_axis("timestamp")
+    levels = [name for name in frame.index.names if name is not None and name not in frame]
+    frame = frame.reset_index(level=levels or None, drop=not levels).reset_index(drop=True)
+    return labelled(frame, frame.columns)
+
+
+def _read_workbook(path: Path, options: ReadOptions, report: Report) -> Table:
+    """The sheet asked for, or else the first whose header names most roles."""
+    with path.open("rb") as stream:
+        book = CalamineWorkbook.from_filelike(stream)
+    if options.sheet and options.sheet not in book.sheet_names:
+        raise unknown("sheet", options.sheet, book.sheet_names)
+    sheets = {}
+    for name in [options.sheet] if options.sheet else book.sheet_names:
+        head = book.get_sheet_by_name(name).to_python(nrows=text.HEAD_ROWS)
+        sheets[name] = [[_spelled(cell) for cell in row] for row in head]
+    name = max(sheets, key=lambda each: text.best_header(sheets[each], options)[0])
+    if len(sheets) > 1:
+        report.remark(f"read sheet {name!r} of {', '.join(sheets)}; choose another with sheet=")
+    headings, units, start = text.find_header(sheets[name], options)
+    sheet = book.get_sheet_by_name(name)
+    check_cells(sheet.height * sheet.width, options)
+    cells = [[_spelled(cell) for cell in row] for row in sheet.to_python()[start:]]
+    if not cells or len(cells[0]) != len(headings):
+        raise InputError(f"Sheet {name!r} has no rows of data that match its column names.")
+    return text.tidy(pd.DataFrame(cells, dtype=TEXT), headings, units, report)
+
+
+def _spelled(cell: object) -> str:
+    """A cell as text that reads back exactly, whatever its neighbours' decimal mark."""
+    if isinstance(cell, float):
+        spelled = repr(cell).removesuffix(".0")
+        return spelled + "0" if spelled[-4:-3] == "." and "e" not in spelled else spelled
+    return cell.isoformat() if isinstance(cell, dt.date | dt.time) else str(cell)
