@@ -81,7 +81,7 @@ class GaussianProcess(RegressorMixin, BaseEstimator):
 
         def fill(rows: slice) -> None:
             mean[rows], variance, _ = self.moments(inputs[rows])
-            std[rows] = np.sqrt(variance)
+            std[rows] = np.sqrt(np.where(variance < 0, np.nan, variance))
 
         list(
             in_order(fill, slices(len(mean), self.chunk_rows), self.n_jobs, progress, "Predicting")

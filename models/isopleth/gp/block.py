@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Sequence
 from functools import reduce
 from numbers import Real
-from typing import Literal, Self
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,7 +15,7 @@ from isopleth.errors import InputError
 from isopleth.gp import expert, mixture
 from isopleth.gp.base import GaussianProcess, check_count
 from isopleth.gp.cache import StepCache, cached
-from isopleth.gp.chunks import Chunk, Training, in_order, single_threaded, slices
+from isopleth.gp.chunks import Chunk, Training, distinct_rows, in_order, single_threaded, slices
 from isopleth.gp.expert import Basis, Statistics
 from isopleth.gp.gate import COMPLEMENT, Gate, fit_gate, route
 from isopleth.gp.kernels import Floats, Integers, kernel_code
@@ -25,8 +25,11 @@ from isopleth.gp.pivots import tuned_basis
 from isopleth.gp.search import Hyperparameters, least_variance, search
 from isopleth.progress import Progress, part, silent
 
+DEFAULT_THRESHOLD = 1.0
 MOST_CLUSTERS = 100
 CANDIDATE_CLUSTERS = (1, 2, 3, 4, 5, 6, 8, 10, 14, 20)
+
+_DEFAULT_CLUSTERS, _ROWS_PER_DEFAULT_CLUSTER = 10, 300
 
 
 class FewerClustersWarning(UserWarning):
@@ -37,7 +40,8 @@ class BlockGP(GaussianProcess):
     """A mixture of low-rank Gaussian processes, each with its own length scales and noise.
 
     n_clusters
-        A number, or "auto" to choose it on held-out likelihood. `n_clusters_` is the number used.
+        A number, or "auto" to choose it on held-out likelihood. The default is 10, and fewer
+        below 3,000 distinct rows. `n_clusters_` is the number used.
     rank
         The most pivots of each expert, or None for as many as its data need.
     complement_threshold
@@ -55,10 +59,10 @@ class BlockGP(GaussianProcess):
 
     def __init__(
         self,
-        n_clusters: int | Literal["auto"] = 10,
+        n_clusters: int | str | None = None,
         rank: int | None = None,
         *,
-        complement_threshold: float = 1.2,
+        complement_threshold: float = DEFAULT_THRESHOLD,
         kernel: str = "gaussian",
         length_groups: Sequence[int] | None = None,
         sample_size: int = 500,
@@ -108,10 +112,13 @@ class BlockGP(GaussianProcess):
             choosing, progress = part(progress, 0.0, 0.8), part(progress, 0.8, 1.0)
             key = training.X, training.y, self.get_params()
             asked = cached(cache, "count", key, lambda: self._choose_count(training, choosing))
+        elif self.n_clusters is None:
+            distinct = len(distinct_rows(training.X))
+            asked = min(max(distinct // _ROWS_PER_DEFAULT_CLUSTER, 1), _DEFAULT_CLUSTERS)
         else:
             asked = check_count("n_clusters", self.n_clusters, MOST_CLUSTERS, " Or give 'auto'.")
         self._fit_count(training, asked, progress, cache)
-        if self.n_clusters != "auto" and self.n_clusters_ < asked:
+        if self.n_clusters == asked and self.n_clusters_ < asked:
             warnings.warn(
                 f"Using {self.n_clusters_} of the {asked} clusters asked for: each needs inputs "
                 f"of its own and at least {LEAST_ROWS} rows.",
@@ -220,5 +227,5 @@ def _find_gate(X: Floats, groups: Integers, n_clusters: int, seed: int | None) -
     sizes = np.bincount(route(gate, mixture.NO_COMPLEMENT, X)[1], minlength=gate.owners.max() + 1)
     large = sizes >= min(LEAST_ROWS // 2, sizes.max())
     kept = large[gate.owners]
-    owners = np.cumsum(large)[gate.owners[kept]]
+    owners = np.cumsum(large.astype(np.intp))[gate.owners[kept]]
     return Gate(gate.centres[kept], gate.whiteners[kept], gate.costs[kept], owners)

@@ -8,6 +8,7 @@ from functools import cache, partial
 from typing import NamedTuple, TypeVar
 
 import numpy as np
+import pandas as pd
 from joblib import effective_n_jobs
 from threadpoolctl import ThreadpoolController
 
@@ -49,6 +50,11 @@ class Training(NamedTuple):
 def sample_rows(n_rows: int, size: int, seed: int | None) -> Integers:
     """Up to `size` row numbers in random order, so that any first few are a fair sample too."""
     return np.random.default_rng(seed).choice(n_rows, min(size, n_rows), replace=False)
+
+
+def distinct_rows(table: Floats) -> Integers:
+    """The first of each set of equal rows, in order."""
+    return np.flatnonzero(~pd.DataFrame(table).duplicated().to_numpy())
 
 
 def slices(n_rows: int, size: int = CHUNK_ROWS) -> list[slice]:

@@ -42,7 +42,7 @@ class ExactGP(SingleProcess):
         signal_std: float | None = None,
         noise_std: float | None = None,
         length_groups: Sequence[int] | None = None,
-        sample_size: int = 500,
+        sample_size: int = 1000,
         random_state: int | None = 0,
         n_jobs: int = -1,
     ) -> None:

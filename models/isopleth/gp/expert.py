@@ -16,7 +16,7 @@ from isopleth.gp.search import Hyperparameters
 _BLOCK_VALUES = 24_000  # two blocks of this size fit in a core's own cache
 _LEAST_BLOCK_ROWS = 256
 _RATIOS = np.logspace(-10, 3, 131)
-_LARGEST_GAP_SHARE = 0.05
+_LARGEST_USUAL_GAP = 0.9
 
 
 class Basis(NamedTuple):
@@ -62,8 +62,8 @@ class Expert(NamedTuple):
     coefficients: Floats
     variances: Floats
     """The posterior variance of each coefficient."""
-    gap_variance: float
-    """The weight of the gap 1 - v'v near the data. Far away it grows to the signal variance."""
+    usual_gap: float
+    """How much of 1 - v'v, the share of the prior that the pivots miss, the noise already holds."""
 
 
 def statistics(
@@ -102,16 +102,16 @@ def solve(basis: Basis, total: Statistics, floor: float | None) -> tuple[Expert,
     noises = np.maximum(noises, floor or prior.noise)
     costs = total.weight * np.log(noises) + np.log(shrunk / ratios[:, None]).sum(axis=1)
     best = np.argmin(costs)
-    noise, gap_variance = float(noises[best]), prior.signal
+    noise, usual_gap = float(noises[best]), 0.0
     if floor is not None:
         signal = noise / float(ratios[best])
         prior = prior._replace(signal=signal, noise=noise)
-        # Among the data, this noise already holds what the pivots miss: do not count it twice.
-        mean_gap = max(1.0 - float(eigenvalues.sum()) / total.weight, 1e-16)
-        gap_variance = min(signal, _LARGEST_GAP_SHARE * noise / mean_gap)
+        usual_gap = float(
+            np.clip(2 * (1 - eigenvalues.sum() / total.weight), 0, _LARGEST_USUAL_GAP)
+        )
     variances = ratios[best] * prior.signal / shrunk[best]
     projection = vectors.T @ basis.whitener
-    fitted = Expert(prior, basis.pivots, projection, moment / shrunk[best], variances, gap_variance)
+    fitted = Expert(prior, basis.pivots, projection, moment / shrunk[best], variances, usual_gap)
     return fitted, 0.5 * float(costs[best])
 
 
@@ -122,9 +122,9 @@ def predict(expert: Expert, X: Floats, rows: Integers) -> tuple[Floats, Floats]:
         features = expert.projection @ columns
         _add_terms(features, expert.coefficients, expert.variances, sums, block.start)
     mean, explained, variance = sums
-    prior, gap = expert.prior, np.maximum(1.0 - explained, 0.0)
-    far = (prior.signal - expert.gap_variance) * gap * gap * gap
-    return mean + prior.mean, variance + prior.noise + gap * (expert.gap_variance + far)
+    prior, explicable = expert.prior, 1.0 - expert.usual_gap
+    gap = np.maximum(1.0 - explained / explicable, 0.0)
+    return mean + prior.mean, variance + prior.noise + prior.signal * gap
 
 
 def _kernel_blocks(

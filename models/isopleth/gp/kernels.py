@@ -51,7 +51,7 @@ def decay(x: float) -> float:
     c = _TAYLOR
     series = ((((c[0] * rest + c[1]) * rest + c[2]) * rest + c[3]) * rest + c[4]) * rest + c[5]
     series = ((((series * rest + c[6]) * rest + c[7]) * rest + c[8]) * rest + c[9]) * rest + c[10]
-    power = _float_from_bits((1023 - np.int64(halvings)) << 52)  # type: ignore[call-arg]
+    power: float = _float_from_bits((1023 - np.int64(halvings)) << 52)  # type: ignore[call-arg]
     return (series * rest + c[11]) * power
 
 

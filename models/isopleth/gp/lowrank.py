@@ -17,6 +17,7 @@ from isopleth.gp.pivots import Budget, pivoted_cholesky, tuned_basis
 from isopleth.gp.search import least_variance
 from isopleth.progress import Progress, part
 
+DEFAULT_RANK = 200
 METHODS = ("v", "sor")
 
 _AUTOMATIC_RANK_IN_ALL, _AUTOMATIC_RANK_EACH = 512, 160
@@ -34,7 +35,7 @@ class LowRankGP(SingleProcess):
     """A Gaussian process through `rank` pivot rows, in time linear in the number of rows.
 
     rank
-        The most pivots, or None for as many as the data need, up to 512. `rank_` is the number used.
+        The most pivots, or None for as many as the data need, up to 512. A fit sets `rank_`.
     method
         "v" for the stable V form, or "sor" for the normal equations of the subset of regressors.
 
@@ -45,7 +46,7 @@ class LowRankGP(SingleProcess):
 
     def __init__(
         self,
-        rank: int | None = 200,
+        rank: int | None = DEFAULT_RANK,
         *,
         method: str = "v",
         kernel: str = "gaussian",

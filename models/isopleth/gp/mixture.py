@@ -13,8 +13,8 @@ from isopleth.scores import Z95
 NO_COMPLEMENT = 1e3
 """A threshold, in bits, that no row reaches."""
 
-_COVERAGE_BAND = (0.94, 0.96)
-_NOISE_FACTORS = (0.4, 2.0)
+_COVERAGE_BAND = (0.945, 0.955)
+_NOISE_FACTORS = (0.3, 2.0)
 _LEAST_CALIBRATION_ROWS = 500
 
 
@@ -57,7 +57,7 @@ def predict(
 def calibrate(
     gate: Gate, threshold: float, experts: Mapping[int, Expert], X: Floats, y: Floats
 ) -> dict[int, Expert]:
-    """Rescale each expert's noise just enough that 94% to 96% of its rows fall in the interval.
+    """Rescale each expert's noise just enough that 95% ± 0.5 of its rows fall in the interval.
 
     A few wild pixels inflate a cluster's mean squared error, and with it every interval.
     """

@@ -7,6 +7,7 @@ from scipy.linalg import eigh
 from scipy.spatial.distance import cdist
 from sklearn.cluster import KMeans
 
+from isopleth.gp.chunks import distinct_rows
 from isopleth.gp.kernels import Floats, Integers
 from isopleth.gp.search import spread
 
@@ -54,8 +55,7 @@ def spectral_partition(X: Floats, groups: Integers, n_clusters: int, seed: int |
 
 def _landmarks(points: Floats, size: int, seed: int | None) -> tuple[Floats, Integers]:
     """The centres of a short k-means, and the nearest one to each point."""
-    distinct = points[np.sort(np.unique(points.round(6), axis=0, return_index=True)[1])]
-    starts = distinct[:size]
+    starts = points[distinct_rows(points.round(6))[:size]]
     fit = KMeans(len(starts), init=starts, n_init=1, max_iter=8, random_state=seed).fit(points)
     used, nearest = np.unique(fit.labels_, return_inverse=True)
     return fit.cluster_centers_[used], nearest

@@ -13,7 +13,8 @@ from isopleth.progress import Progress, silent
 _CANDIDATES, _OUTERMOST = 1200, 100
 _JUDGED_ROWS = 4000
 _NEGLIGIBLE_SHARE_OF_NOISE = 0.002
-_MOST_RESCALINGS = 5
+_MOST_RESCALINGS = 7
+_CHEAP_RANK = 24
 _CLEAR_GAIN = 5.0  # in log likelihood
 
 
@@ -79,11 +80,13 @@ def tuned_basis(
     first, least = attempt(prior)
     best = first
     for factor in (0.5, 2.0) if len(first.pivots) == budget.rank else (0.5,):
+        basis = first
         for _ in range(_MOST_RESCALINGS):
-            basis, cost = attempt(best.prior._replace(lengths=best.prior.lengths * factor))
-            if cost > least - _CLEAR_GAIN:
-                break
-            best, least = basis, cost
+            basis, cost = attempt(basis.prior._replace(lengths=basis.prior.lengths * factor))
+            if cost < least - _CLEAR_GAIN:
+                best, least = basis, cost
+            elif factor > 1 or len(basis.pivots) >= min(budget.rank, _CHEAP_RANK):
+                break  # while attempts are cheap, look past a plateau for finer structure
         if best is not first:
             break
     return best

@@ -1,0 +1,89 @@
+import tracemalloc
+
+import numpy as np
+import pytest
+from sklearn.gaussian_process.kernels import Matern
+
+from isopleth import SPIGP, ExactGP, InputError
+from isopleth.gp import exact, vecchia
+from isopleth.gp.spi import conjugate_gradients
+from isopleth.progress import silent
+
+FIXED = {"length_scale": 1.0, "signal_std": 1.0, "noise_std": 0.1}
+
+
+def waves(n, seed=0):
+    rng = np.random.default_rng(seed)
+    X = rng.uniform(0, 10, (n, 2))
+    return X, rng.normal(np.sin(X[:, 0]) * np.cos(X[:, 1]), 0.1)
+
+
+@pytest.mark.parametrize("method", ["auto", "vecchia"])
+def test_the_mean_is_the_exact_gps_and_the_variance_a_close_bound(method):
+    (X, y), queries = waves(400), 1.2 * waves(300, seed=1)[0]
+    mean, std = SPIGP(method=method).fit(X, y).predict(queries, return_std=True)
+    exact_mean, exact_std = ExactGP().fit(X, y).predict(queries, return_std=True)
+    assert np.abs(mean - exact_mean).max() < 0.001 * y.std()
+    assert (std >= exact_std - 1e-9).all()
+    assert np.median(std / exact_std) < 1.1
+
+
+def test_past_the_size_for_exact_products_the_mean_stays_within_one_percent(monkeypatch):
+    (X, y), queries = waves(2500), waves(300, seed=1)[0]
+    expected = ExactGP(kernel="matern32", **FIXED).fit(X, y).predict(queries)
+    monkeypatch.setattr(exact, "MOST_ROWS", 100)
+    model = SPIGP(kernel="matern32", **FIXED).fit(X, y)
+    assert not model.exact_
+    assert np.std(model.predict(queries) - expected) < 0.01 * y.std()
+
+
+def test_the_raw_formula_is_biased_and_its_variance_goes_negative():
+    X, y = waves(400)
+    mean, std = SPIGP(method="raw", **FIXED).fit(X, y).predict(X, return_std=True)
+    assert np.std(mean - ExactGP(**FIXED).fit(X, y).predict(X)) > 0.1 * y.std()
+    assert np.isnan(std).any()
+
+
+def test_lambda_sets_the_sparsity_and_the_sparse_inverse_cuts_iterations():
+    X, y = waves(400)
+    fits = [SPIGP(lam, **FIXED).fit(X, y) for lam in (0.5, 0.1, 0.02)]
+    sparse, usual, dense = (fit.dependency_graph().nnz for fit in fits)
+    assert 0 < sparse < usual < dense < 0.2 * len(y) ** 2
+    matrix = Matern(nu=np.inf)(X) + 0.1**2 * np.eye(len(y))
+    _, plain = conjugate_gradients(matrix.dot, y - y.mean(), None, silent)
+    assert fits[2].n_iter_ < fits[1].n_iter_ < plain / 3
+
+
+def test_with_every_neighbour_the_vecchia_graph_is_that_of_the_true_inverse():
+    X, y = waves(25)
+    inverse = np.linalg.inv(Matern(nu=1.5)(X) + 0.1**2 * np.eye(25))
+    expected = np.eye(25) - inverse / np.sqrt(np.outer(inverse.diagonal(), inverse.diagonal()))
+    model = SPIGP(method="vecchia", kernel="matern32", **FIXED).fit(X, y)
+    np.testing.assert_allclose(model.dependency_graph().toarray(), expected, atol=1e-9)
+
+
+def test_neighbours_are_the_nearest_earlier_rows():
+    X = waves(300)[0]
+    found = vecchia.earlier_neighbours(X, 10, 2, silent)
+    for row in range(1, 300):
+        own = found[row][found[row] >= 0]
+        assert len(own) >= min(row, 5)
+        nearest = np.argsort(np.linalg.norm(X[:row] - X[row], axis=1))
+        np.testing.assert_array_equal(own, nearest[: len(own)])
+
+
+def test_many_rows_take_linear_memory_and_find_the_noise():
+    (X, y), (queries, observed) = waves(20_000), waves(1000, seed=1)
+    SPIGP(method="vecchia").fit(X[:50], y[:50])  # so that the compiler's memory is not counted
+    tracemalloc.start()
+    model = SPIGP(sample_size=200).fit(X, y)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 2000 * len(y)
+    assert model.noise_std_ == pytest.approx(0.1, rel=0.1)
+    assert np.std(model.predict(queries) - observed) < 0.11
+
+
+def test_a_dense_inverse_of_too_many_rows_is_refused():
+    with pytest.raises(InputError, match="method='vecchia'"):
+        SPIGP(method="glasso").fit(*waves(5000))
