@@ -148,6 +148,8 @@ def load(name: str, *, progress: Progress = silent, **options: Any) -> "xr.Datas
         _fetch(url, path, entry, part(progress, i / len(absent), (i + 1) / len(absent)))
     reader = read_grid if entry.kind == "grid" else read_observations
     data = reader(list(paths), **options).sel(entry.region)
+    if entry.kind == "grid":
+        data = data.assign({key: each.assign_attrs(source=name) for key, each in data.items()})
     return data.assign_attrs(source=name, title=entry.title, credit=entry.credit)
 
 

@@ -11,6 +11,7 @@ import xarray as xr
 
 from isopleth.errors import InputError, unknown
 from isopleth.geo import wrap_longitude
+from isopleth.io import untrusted
 from isopleth.io.calendars import finest
 from isopleth.io.habits import folded
 from isopleth.io.observations import COORDINATE_ATTRS
@@ -71,17 +72,8 @@ def _projected_axis(data: xr.Dataset, axis: str) -> str | None:
 def _crs(data: xr.Dataset, options: ReadOptions) -> pyproj.CRS | None:
     marks = {"grid_mapping_name", "crs_wkt", "spatial_ref"}
     mappings = [v.attrs for v in data.variables.values() if marks & set(v.attrs)]
-    stated = options.crs or str(mappings)
-    # PROJ opens the files that a definition names.
-    if options.untrusted and any(w in stated.lower() for w in ("grids", "init", "file", "proj4")):
-        mappings = [
-            {k: v for k, v in each.items() if k not in ("crs_wkt", "spatial_ref")}
-            for each in mappings
-        ]
-        if options.crs or "grid_mapping_name" not in mappings[0]:
-            raise InputError(
-                "Its CRS names other files, which an upload may not. Use an EPSG code."
-            )
+    if options.untrusted:
+        untrusted.check_crs(f"{options.crs} {mappings}")
     try:
         if options.crs:
             return pyproj.CRS(options.crs)

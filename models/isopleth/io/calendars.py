@@ -1,5 +1,6 @@
 """CF times: offsets from an origin, in any calendar."""
 
+import warnings
 from collections.abc import Mapping
 from typing import Any
 
@@ -39,7 +40,9 @@ def decode_times(
                     data=np.round(coded.values.astype(float) * ticks[1]).astype(np.int64)
                 )
                 coded.attrs["units"] = f"{ticks[0]} since {origin}"
-            times = real_days(xr.coders.CFDatetimeCoder(time_unit="us").decode(coded).values)
+            with warnings.catch_warnings():
+                warnings.simplefilter("ignore", xr.SerializationWarning)  # of the unit it chose
+                times = real_days(xr.coders.CFDatetimeCoder(time_unit="us").decode(coded).values)
     except (ValueError, OverflowError) as error:
         raise InputError(
             f"Times in {units!r}, calendar {calendar!r}, cannot be decoded. Mend those attributes."

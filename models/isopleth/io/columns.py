@@ -22,7 +22,6 @@ class Table:
 
     frame: pd.DataFrame
     attrs: dict[str, dict[str, Any]] = field(default_factory=dict)
-    padded: bool = False  # rows with no value only fill out a rectangular array
 
     def units(self, name: str) -> str:
         return str(self.attrs[name].get("units", ""))
@@ -86,46 +85,50 @@ def candidates(role: str, attrs: Mapping[str, Mapping[str, Any]]) -> list[str]:
 
 def find_roles(table: Table, options: ReadOptions) -> dict[str, str]:
     """The column for each role that has one, the parts of a time included."""
-    given = {
-        role: column_named(name, table.attrs)
-        for role, name in options.roles.items()
-        if name != NONE
+    roles = {
+        r: column_named(name, table.attrs) for r, name in options.roles.items() if name != NONE
     }
-    roles = dict(given)
-    wanted = [role for role in habits.NAMES if role not in options.roles]
+    settled = {*options.roles, *(("lat", "lon") if options.position else ())}
     if options.time == NONE:
-        wanted = [role for role in wanted if role not in ("clock", *habits.TIME_PARTS)]
-    if options.position:
-        wanted = [role for role in wanted if role not in ("lat", "lon")]
-    for role in wanted:
+        settled |= {"clock", *habits.TIME_PARTS}
+    for role in habits.NAMES:
+        if role in settled or (role in habits.NEEDS and habits.NEEDS[role] not in roles):
+            continue
         free = [name for name in candidates(role, table.attrs) if name not in roles.values()]
-        if role == "depth":
-            free = [name for name in free if folded(table.units(name)) not in habits.DECIBARS]
-        if role == "minute" and "hour" in roles:  # "mm" and "min" mean minutes only beside hours
-            free += [name for name in table.attrs if name in ("mm", "min", "Min", "MIN", "mm.2")]
-        if (
-            role == "station"
-            and free
-            and folded(free[0]) == "id"
-            and table.frame[free[0]].is_unique
-        ):
-            continue  # it numbers the rows
-        if free := [name for name in free if name not in roles.values()]:
+        if free := [name for name in free if _suits(role, name, table)]:
             _refuse_twins(role, free[0], table)
             roles[role] = free[0]
-    if "time" not in roles:
-        dated = table.frame.select_dtypes(["datetime", "datetimetz"]).columns
-        if len(dated) and options.time != NONE:
-            roles["time"] = dated[0]
-    if not {"time", "year"} & set(roles):
-        roles = {role: name for role, name in roles.items() if role not in habits.TIME_PARTS}
+    for role, word in (("lat", "latitude"), ("lon", "longitude")):
+        loose = [name for name in table.attrs if word in folded(name)]
+        if role not in {*roles, *settled} and len(loose) == 1:
+            roles[role] = loose[0]
+    if not {"time", "year"} & {*roles, *settled}:
+        free = [name for name in table.attrs if name not in roles.values()]
+        if dated := next((name for name in free if is_dated(table.frame[name])), None):
+            roles["time"] = dated
+        else:
+            roles.pop("hour", None)
     return roles
+
+
+def is_dated(cells: pd.Series) -> bool:
+    """Whether a column starts with whole dates."""
+    if cells.dtype.kind in "fiubM":
+        return cells.dtype.kind == "M"
+    return bool(cells.iloc[:200].astype(str).str.match(habits.DATE).mean() > 0.5)
+
+
+def _suits(role: str, name: str, table: Table) -> bool:
+    if role == "depth":
+        return folded(table.units(name)) not in habits.DECIBARS
+    if role == "minute":
+        return name != "Mn"
+    return not (folded(name) == "id" and table.frame[name].is_unique)  # it numbers the rows
 
 
 def _refuse_twins(role: str, name: str, table: Table) -> None:
     twin = f"{name}.2"
     if role in ("lat", "lon", "time") and twin in table.attrs:
-        if table.frame[name].equals(table.frame[twin]):
-            del table.frame[twin], table.attrs[twin]
-        else:
+        if not table.frame[name].equals(table.frame[twin]):
             raise InputError(f"Two columns are named {name!r}. Pass {role}={name} or {twin}.")
+        del table.frame[twin], table.attrs[twin]

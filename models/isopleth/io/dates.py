@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from datetime import date
+from typing import Final
 
 import numpy as np
 import pandas as pd
@@ -11,11 +12,11 @@ import pyarrow as pa
 from isopleth.errors import InputError
 from isopleth.io import habits
 from isopleth.io.calendars import decode_times
-from isopleth.io.columns import Table
+from isopleth.io.columns import Table, is_dated
 from isopleth.io.numbers import TEXT, distinct_text, is_text, numeric_codes
 from isopleth.io.options import ReadOptions
 
-_TIME = "datetime64[us]"
+_TIME: Final = "datetime64[us]"
 _TRIPLE = r"^(?P<a>\d{1,4})(?P<mark>[-/. ]) ?(?P<b>\d\d?)[-/. ] ?(?P<c>\d{4}|\d\d?)(?P<rest>\D.*|)$"
 _ORDERS = {"dmy": "cba", "mdy": "cab", "ymd": "abc"}  # where the year, month and day stand
 _MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split()  # noqa: SIM905
@@ -34,7 +35,7 @@ def read_times(
     if main and "year" in parts and "time" not in options.roles and _is_clock(frame[main]):
         main, clock = None, main
     elif main and {"year", "month", "day"} <= set(parts) and not options.time:
-        main = main if _is_dated(frame[main]) else None
+        main = main if is_dated(frame[main]) else None
     if main:
         times, used = _column(frame[main], table, options), [main]
     elif "year" in parts:
@@ -43,14 +44,14 @@ def read_times(
     else:
         return None, []
     if (clock or "hour" in parts) and (times.dropna() == times.dropna().dt.normalize()).all():
-        if clock and _is_dated(frame[clock]):
+        if clock and is_dated(frame[clock]):
             return _column(frame[clock], table, options), [clock]
         if clock:
             times, used = times + _time_of_day(frame[clock], table, options), [*used, clock]
         for unit in () if clock else ("hour", "minute", "second"):
             if unit in parts:
                 amount = _part(frame[parts[unit]], 0, 24 if unit == "hour" else 60, options)
-                times = times + pd.to_timedelta(amount.fillna(0), unit=unit)  # type: ignore[call-overload]
+                times = times + pd.to_timedelta(amount.fillna(0), unit=unit)
                 used.append(parts[unit])
     zones = (_ZONE.fullmatch(table.units(name)) for name in used)
     if zone := next(filter(None, zones), None):
@@ -68,10 +69,6 @@ def _is_clock(cells: pd.Series) -> bool:
     return cells.dtype.kind != "M" and bool(
         _sample(cells).str.fullmatch(rf"{_CLOCK}|\d{{1,4}}").all()
     )
-
-
-def _is_dated(cells: pd.Series) -> bool:
-    return cells.dtype.kind == "M" or bool(_sample(cells).str.contains(r"\d[-/.]\w+[-/.]\d").any())
 
 
 def _column(cells: pd.Series, table: Table, options: ReadOptions) -> pd.Series:
@@ -202,7 +199,7 @@ def _only_reading(
     first, *others = fits.values()
     for other in others:
         if (differ := (first != other) & first.notna()).any():
-            at = differ.idxmax()
+            at = int(differ.idxmax())
             raise InputError(
                 f"In column {name!r}, {text[at]!r} could be {first[at]:%d %B %Y} or "
                 f"{other[at]:%d %B %Y}. Pass {' or '.join(f'date_order={o}' for o in fits)}."
@@ -255,7 +252,7 @@ def _from_parts(frame: pd.DataFrame, parts: Mapping[str, str], options: ReadOpti
         return _from_numbers(year, parts["year"], {})
     days = _calendar_days(year, month, day)
     if (wrong := days.isna() & (year + month + day).notna()).any():
-        at = wrong.idxmax()
+        at = int(wrong.idxmax())
         raise InputError(
             f"There is no date {year[at]:g}-{month[at]:02g}-{day[at]:02g}. Mend its row."
         )
@@ -274,6 +271,6 @@ def _time_of_day(cells: pd.Series, table: Table, options: ReadOptions) -> pd.Ser
             return pd.to_timedelta(hours, unit="h").dt.round("s").iloc[codes].set_axis(cells.index)
         text = numbers.astype("Int64").astype(TEXT).str.zfill(6 if numbers.max() > 2400 else 4)
         text = text.str.replace(r"(\d\d)\B", r"\1:", regex=True)
-    stamps = ("2000-01-01 " + text.fillna("00:00")).rename(cells.name)
+    stamps = ("2000-01-01 " + text.fillna("00:00")).rename(str(cells.name))
     offsets = _column(stamps, table, options) - pd.Timestamp("2000-01-01")
     return offsets.iloc[codes].set_axis(cells.index)

@@ -176,6 +176,9 @@ def kind_of(path: Path) -> str:
 
 def _unpacked(path: Path, name: str, files: Files, depth: int) -> list[File]:
     kind = kind_of(path)
+    if kind == "tiff" and files.options.untrusted:
+        # GDAL opens a TIFF's neighbours (.aux.xml, .msk, .ovr) with any driver, so leave it none.
+        path = Path(shutil.copy(path, files.new_folder()))
     if kind != "zip" and kind not in _DECOMPRESSORS:
         return [File(path, name, kind)]
     if depth == _MOST_NESTED:

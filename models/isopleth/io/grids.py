@@ -36,6 +36,8 @@ def read_grid(source: Paths | xr.Dataset | xr.DataArray, **options: Any) -> xr.D
     if isinstance(source, xr.DataArray):
         source = _as_dataset(source)
     if isinstance(source, xr.Dataset):
+        if source.encoding.get("source") or any("source" in v.encoding for v in source.values()):
+            source = chunked(source)  # opened from a file, so perhaps not yet loaded
         report = reading_report(source)
         roles = dict(report.roles)
         grid = _in_time_order(_normalised(source, settings, report), report)

@@ -39,9 +39,9 @@ NAMES = {
     "year": _words("year yyyy yy yr jahr"),
     "month": _words("month mm mo mon monat"),
     "day": _words("day dd dy tag"),
-    "day_of_year": _words("doy dayofyear yday"),
+    "day_of_year": _words("doy dayofyear yday day"),
     "hour": _words("hour hh hr"),
-    "minute": _words("minute mn"),
+    "minute": _words("minute mn min mm mm2"),
     "second": _words("second ss"),
     "depth": _words("depth depthm sampledepth deph depthbelowsurface tiefe"),
     "station": _words(
@@ -51,9 +51,18 @@ NAMES = {
     ),
 }
 TIME_PARTS = ("year", "month", "day", "day_of_year", "hour", "minute", "second")
+# A part counts only beside a larger one: alone, Mn is manganese and mm is rain.
+NEEDS = {
+    "month": "year",
+    "day": "month",
+    "day_of_year": "year",
+    "minute": "hour",
+    "second": "minute",
+}
+DATE = r"\s*(?:\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/. ](?:\d\d?|[A-Za-z]{3,9})[-/. ]\d{2,4})"
 
 # CF attributes that settle a role whatever the name, with folded values.
-CF_ROLES = {
+CF_ROLES: dict[str, dict[str, tuple[str, ...]]] = {
     "lat": {"standard_name": ("latitude",), "units": ("degreesnorth", "degreenorth", "degreesn")},
     "lon": {"standard_name": ("longitude",), "units": ("degreeseast", "degreeeast", "degreese")},
     "time": {"standard_name": ("time",), "axis": ("t",)},
@@ -74,12 +83,15 @@ MISSING_WORDS = (
     "",
 )
 # Masked only where they stand apart from a column's other values: 999 hPa is a real pressure.
-MISSING_NUMBERS = (-99, -99.9, -99.99, -999, -999.9, -999.99, -999.999, -9999, -9999.9, -9999.99)
-MISSING_NUMBERS += (-99999, -999999, -32767, -32768, 999, 999.9, 999.99, 9999, 9999.9, 99999)
+MISSING_NUMBERS = (
+    *(-99, -99.9, -99.99, -999, -999.9, -999.99, -999.999, -9999, -9999.9, -9999.99),
+    *(-99999, -999999, -32767, -32768, 999, 999.9, 999.99, 9999, 9999.9, 99999),
+)
 HUGE = 1e20  # 1e20, 1e35 and NetCDF's unwritten 9.97e36 are all fill values
 
 # NDBC's archives fill each column with as many nines as it is wide.
-NDBC_MISSING = dict.fromkeys(_words("WSPD GST WVHT DPD APD VIS TIDE"), 99.0)
+NDBC_MARKS = {"WSPD", "GST", "WVHT"}
+NDBC_99 = _words("WSPD GST WVHT DPD APD VIS TIDE")
 
 # A quality flag's column, with the name of the column that it judges, and the flags that say bad.
 # With no name, it judges the column before it.

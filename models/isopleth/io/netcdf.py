@@ -40,7 +40,7 @@ def chunked(data: xr.Dataset) -> xr.Dataset:
         sizes = normalize_chunks("auto", variable.shape, _CHUNK_BYTES, np.float64, tuple(unit))
         return dict(zip(variable.dims, sizes, strict=True))
 
-    large = {k: v.variable for k, v in data.items() if v.ndim > 1 and v.size}
+    large = {k: v.variable for k, v in data.items() if v.ndim > 1 and v.size and not v.chunks}
     return data.assign({name: variable.chunk(chunks(variable)) for name, variable in large.items()})
 
 

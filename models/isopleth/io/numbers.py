@@ -83,24 +83,26 @@ def to_numbers(
         return plain
     codes, text = distinct_text(cells, (*habits.MISSING_WORDS, *options.missing))
     uses = np.bincount(codes, minlength=len(text))
+    if text.count() and not text.str.match(r"\W{0,4}\d").any():
+        return None
     parts = _respelled(text, name, marks, options).str.extract(_SPELLED)
     numbers = parts["number"].astype("Float64").to_numpy(np.float64, na_value=np.nan, copy=True)
-    if parts["unit"].dropna().replace("", None).nunique() > 1:
+    if parts["unit"].nunique() > 1:
         numbers[(parts["unit"] != "").fillna(False).to_numpy(bool)] = np.nan  # which unit is meant?
     unread = np.isnan(numbers) & text.notna().to_numpy()
     if uses[unread].sum() > uses[~np.isnan(numbers)].sum() and not np.any(numbers % 1 > 0):
         return None
     below = parts["limit"].isin(["<", "≤"]).to_numpy()
     numbers[below & (numbers > 0)] /= 2
-    coded = text.isna().to_numpy() & (pd.Series(cells.unique()).astype(TEXT).str.strip() != "")
-    report.count(uses[coded.fillna(False).to_numpy(bool)].sum(), "marked as missing", name)
+    blanks = (cells.astype(TEXT).str.strip().fillna("") == "").sum()
+    report.count(uses[text.isna().to_numpy()].sum() - blanks, "marked as missing", name)
     report.count(uses[below].sum(), "below detection, read as half the limit", name)
     above = parts["limit"].isin([">", "≥"]).to_numpy()
     report.count(uses[above].sum(), "above range, read as the limit", name)
     if unread.any():
         example = text[unread].iloc[0][:30]
         report.count(uses[unread].sum(), f"not numbers, such as {example!r}, masked", name)
-    return numbers[codes]
+    return np.asarray(numbers[codes], np.float64)
 
 
 def _respelled(text: pd.Series, name: str, marks: set[str], options: ReadOptions) -> pd.Series:
@@ -127,8 +129,6 @@ def _respelled(text: pd.Series, name: str, marks: set[str], options: ReadOptions
 def mask_codes(values: Floats, name: str, options: ReadOptions, report: Report) -> Floats:
     """Mask the user's missing-value codes, fill values, and the usual codes that stand apart."""
     codes = numeric_codes(options)
-    if name in habits.NDBC_MISSING:
-        codes.append(habits.NDBC_MISSING[name])
     masked = np.abs(values) >= habits.HUGE * 0.999
     if codes:
         masked |= np.isin(values.astype(np.float32), np.array(codes, np.float32))
@@ -191,4 +191,4 @@ def _angles(text: pd.Series, name: str, role: str) -> Floats:
         size += pd.to_numeric(parts[part].replace("", None)).fillna(0) / per_degree
     negative = letters.isin(["S", "W"]) | (parts["sign"] == "-").fillna(False)
     size = size.mask(negative, -size).fillna(pd.to_numeric(text, errors="coerce"))  # 5.4E+01
-    return size.to_numpy(np.float64, na_value=np.nan)
+    return np.array(size.to_numpy(np.float64, na_value=np.nan), np.float64)

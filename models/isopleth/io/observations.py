@@ -112,7 +112,7 @@ def _joined(
         raise InputError(f"It has no usable rows. {_reasons(report)}")
     if len({"time" in table.frame for table in tables}) > 1:
         raise InputError("Some of these files have times and some have none. Read them apart.")
-    units = defaultdict(set)
+    units: dict[str, set[str]] = defaultdict(set)
     for table in tables:
         for name in table.attrs:
             units[name] |= {table.units(name)} - {""}

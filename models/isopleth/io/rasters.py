@@ -34,18 +34,19 @@ def open_geotiffs(files: list[File], options: ReadOptions) -> xr.Dataset:
 
 
 def _bands(file: File, options: ReadOptions) -> list[xr.DataArray]:
-    # One driver, so that no VRT can pose as a TIFF; and for uploads, no files beside it.
-    alone: dict[str, Any] = {"GEOREF_SOURCES": "INTERNAL"} if options.untrusted else {}
+    # One driver, so that no VRT can pose as a TIFF.
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", rasterio.errors.NotGeoreferencedWarning)
-        with rasterio.open(file.path, driver="GTiff", **alone) as meta:
+        with rasterio.open(file.path, driver="GTiff") as meta:
+            if options.untrusted:
+                untrusted.check_geotiff(meta)
+                check_cells(meta.count * meta.width * meta.height, options)
             if meta.transform.is_identity or not meta.transform.is_rectilinear:
                 raise InputError("It is not on a north-up map grid. Warp it with gdalwarp first.")
-            check_cells(meta.count * meta.width * meta.height * options.untrusted, options)
             check_cells(meta.width + meta.height, options)
             about = list(zip(meta.descriptions, meta.units, meta.scales, meta.offsets, strict=True))
             nodata, block = meta.nodata, dict(zip("yx", meta.block_shapes[0], strict=True))
-    raster = rioxarray.open_rasterio(file.path, driver="GTiff", cache=False, **alone)
+    raster = rioxarray.open_rasterio(file.path, driver="GTiff", cache=False)
     assert isinstance(raster, xr.DataArray)
     bands = []
     for i, (title, units, scale, offset) in enumerate(about):

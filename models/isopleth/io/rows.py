@@ -36,7 +36,7 @@ def clean_rows(table: Table, options: ReadOptions, report: Report) -> Table:
         place["depth"] = depth
     if not values:
         raise InputError(f"It has no column of measurements, only {', '.join(table.attrs)}.")
-    keep = _usable(place, values, roles, bad, table, options, report)
+    keep = _usable(place, values, roles, bad, options, report)
 
     kept = replace(table, frame=frame if keep.all() else frame[keep])
     names = {name: f"{name}_value" if name in (*ROLES, "obs") else name for name in values}
@@ -51,6 +51,8 @@ def clean_rows(table: Table, options: ReadOptions, report: Report) -> Table:
     times, used = read_times(kept, roles, options) if len(rows) else (None, [])
     if times is not None:
         report.roles["time"] = " + ".join(used)
+        if any("local" in folded(name + table.units(name)) for name in used):
+            report.remark("local times with no offset are read as UTC", used[0])
         report.count(times.isna().sum(), "rows with no time left out")
         rows["time"] = times.to_numpy()
         rows = rows[rows["time"].notna()] if times.hasnans else rows
@@ -70,7 +72,7 @@ def site_names(lat: pd.Series, lon: pd.Series) -> pd.Categorical:
         )
         for y, x in zip(sites.real, sites.imag, strict=True)
     ]
-    return pd.Categorical(names)[codes]
+    return pd.Categorical(names).take(codes)
 
 
 def _station_names(cells: pd.Series) -> pd.Categorical:
@@ -129,7 +131,9 @@ def _measurements(
         if column is None:
             report.remark("not a column of numbers, left out", name)
         else:
-            values[name] = numbers.mask_codes(column, name, options, report)
+            ndbc = name in habits.NDBC_99 and set(table.attrs) >= habits.NDBC_MARKS
+            codes = replace(options, missing=(*options.missing, "99")) if ndbc else options
+            values[name] = numbers.mask_codes(column, name, codes, report)
     return values
 
 
@@ -197,14 +201,13 @@ def _usable(
     values: dict[str, Floats],
     roles: dict[str, str],
     bad: dict[str, np.ndarray],
-    table: Table,
     options: ReadOptions,
     report: Report,
 ) -> np.ndarray:
     """Which rows to keep, with the others counted by cause."""
     nowhere = np.isnan(place["lat"] + place["lon"])
     blank = np.logical_and.reduce([np.isnan(column) for column in values.values()])
-    keep = ~(blank & (nowhere | table.padded | bool(options.position)))
+    keep = ~(blank & (nowhere | bool(options.position)))
     report.rows_read += int(keep.sum())
     judged = [
         bad[n] for n in (*map(roles.get, ("time", "lat", "lon", "depth")), "position") if n in bad

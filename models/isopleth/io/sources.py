@@ -29,15 +29,10 @@ def read_any(
     if isinstance(source, pd.DataFrame):
         return read_observations(source, **options)
     if isinstance(source, xr.Dataset | xr.DataArray):
-        reader = (
-            read_observations
-            if holds_stations(
-                source.coords.to_dataset() if isinstance(source, xr.DataArray) else source, settings
-            )
-            else read_grid
-        )
+        layout = source.coords.to_dataset() if isinstance(source, xr.DataArray) else source
+        reader = read_observations if holds_stations(layout, settings) else read_grid
         return reader(source, **options)
-    names = [source] if isinstance(source, str | os.PathLike) else list(source)
+    names: list[Any] = [source] if isinstance(source, str | os.PathLike) else list(source)
     if len(names) == 1 and isinstance(name := names[0], str) and not settings.untrusted:
         # A folder of downloads may share its data set's name.
         if name in datasets.CATALOGUE and not Path(name).is_file():

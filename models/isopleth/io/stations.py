@@ -66,11 +66,12 @@ def flatten(raw: xr.Dataset, options: ReadOptions) -> Table:
     for name, known in list(attrs.items()):
         for flag in set(str(known.get("ancillary_variables", "")).split()) & set(attrs):
             attrs[flag]["judges"] = name
-    return Table(frame, attrs, padded=True)
+    return Table(frame, attrs)
 
 
 def _is_measured(variable: xr.DataArray) -> bool:
-    return "flag" not in str(variable.name).lower() and "sigfig" not in str(variable.name)
+    helper = any(word in str(variable.name).lower() for word in ("flag", "sigfig", "_qc"))
+    return not (helper or "flag_meanings" in variable.attrs)
 
 
 def _is_wanted(name: str, variable: xr.Variable, dims: tuple[Hashable, ...]) -> bool:
@@ -99,9 +100,11 @@ def _spread(variable: xr.Variable, sizes: dict[Any, int], filled: np.ndarray) ->
 
 def _unragged(data: xr.Dataset, options: ReadOptions) -> xr.Dataset:
     """Repeat each cast's or station's values along the dimension of its samples."""
-    links = [v for v in data.variables.values() if "instance_dimension" in v.attrs]
-    for link in links:
-        data = _repeated(data, link.attrs["instance_dimension"], link.fillna(0).astype(int))
+    links = {k: v for k, v in data.variables.items() if "instance_dimension" in v.attrs}
+    for name, link in links.items():
+        data = _repeated(
+            data.drop_vars([name]), link.attrs["instance_dimension"], link.fillna(0).astype(int)
+        )
     counts = {
         v.attrs["sample_dimension"]: v.fillna(0).astype(int)
         for v in data.variables.values()

@@ -9,7 +9,7 @@ import pyarrow.parquet
 from python_calamine import CalamineWorkbook
 
 from isopleth.errors import InputError, unknown
-from isopleth.io import tao, text
+from isopleth.io import tao, text, untrusted
 from isopleth.io.columns import Table, labelled
 from isopleth.io.files import File, check_cells
 from isopleth.io.netcdf import open_raw
@@ -17,6 +17,8 @@ from isopleth.io.numbers import TEXT
 from isopleth.io.options import ReadOptions
 from isopleth.io.report import Report
 from isopleth.io.stations import flatten
+
+_MOST_UPLOADED_CELLS = 2e7  # of a workbook, each of which becomes a Python object
 
 
 def read_table(file: File, options: ReadOptions, report: Report) -> Table:
@@ -49,6 +51,10 @@ def from_frame(frame: pd.DataFrame) -> Table:
 
 def _read_workbook(path: Path, options: ReadOptions, report: Report) -> Table:
     """The sheet asked for, or else the first whose header names most roles."""
+    if options.untrusted:
+        check_cells(
+            untrusted.workbook_cells(path), replace(options, max_cells=_MOST_UPLOADED_CELLS)
+        )
     with path.open("rb") as stream:
         book = CalamineWorkbook.from_filelike(stream)
     if options.sheet and options.sheet not in book.sheet_names:

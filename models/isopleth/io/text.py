@@ -15,6 +15,7 @@ import pyarrow.csv
 from isopleth.errors import InputError
 from isopleth.io import habits
 from isopleth.io.columns import Table, labelled, split_units
+from isopleth.io.files import check_cells
 from isopleth.io.habits import folded
 from isopleth.io.options import ReadOptions
 from isopleth.io.report import Report
@@ -29,6 +30,10 @@ _ROLE_OF = {name: role for role, names in habits.NAMES.items() for name in names
 
 def read_text(path: Path, options: ReadOptions, report: Report) -> Table:
     """A delimited or spaced text file."""
+    if path.stat().st_size > options.max_unpacked_mb * 1e6:
+        raise InputError(
+            f"It is over {options.max_unpacked_mb:,g} MB. Split it, or raise max_unpacked_mb."
+        )
     match = charset_normalizer.from_path(path, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
     if match is None:
         raise InputError("It is not a table or a grid that Isopleth reads. Save it as UTF-8 CSV.")
@@ -37,6 +42,7 @@ def read_text(path: Path, options: ReadOptions, report: Report) -> Table:
     texts = [line.decode(errors="ignore").strip("\r\n") for line in lines]
     separator = _separator(texts, options)
     headings, units, start = find_header(_split(texts, separator), options)
+    check_cells(data.count(b"\n") * len(headings), options)
     body = memoryview(data)[sum(map(len, lines[:start])) :]
     frame = _cells(body, separator, len(headings), first_line=start + 1)
     return tidy(frame, headings, units, report)
@@ -62,10 +68,11 @@ def find_header(rows: Rows, options: ReadOptions) -> tuple[list[str], list[str],
 
 def tidy(frame: pd.DataFrame, headings: list[str], units: list[str], report: Report) -> Table:
     """Name the cells, and drop comments and repeats of the header, as in files joined by `cat`."""
-    first, last = frame.iloc[:, 0], frame.iloc[:, min(1, len(headings) - 1)]
+    first, second = frame.iloc[:, 0], frame.iloc[:, min(1, len(headings) - 1)]
     comment = first.str.startswith(("# ", "//"))
-    comment |= first.str.startswith(habits.COMMENT_MARKS) & ~last.str.contains(r"\d")
-    repeat = last.isin([row[1] for row in (headings, units) if len(row) > 1 and row[1]])
+    if (marked := first.str.startswith(habits.COMMENT_MARKS)).any():
+        comment |= marked & ~second.str.contains(r"\d")  # "#1, 54.2" is a station and a value
+    repeat = second.isin([row[1] for row in (headings, units) if len(row) > 1 and row[1]])
     total = first.str.fullmatch(habits.SUMMARY_ROW, case=False)
     report.count(total.sum(), "rows of totals or averages left out")
     report.count((comment | repeat).sum(), "comments and repeated headers skipped")

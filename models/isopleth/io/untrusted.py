@@ -1,11 +1,12 @@
 """Refuse uploaded files that point outside themselves.
 
-HDF5, HDF4 and Zarr can each tell their library to open another file or to run code. Text, Excel and
-Parquet cannot, and rasters are opened with GDAL's GeoTIFF driver alone.
+HDF5, HDF4, Zarr, GeoTIFF and a CRS can each tell their library to open another file or to run code.
 """
 
 import json
+import re
 import struct
+import zipfile
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -38,6 +39,38 @@ def check_hdf5(path: Path) -> None:
     with h5py.File(path, "r") as file:
         if file.id.links.visit(points_outside, info=True):
             raise _refuse("links to other data")
+
+
+def check_crs(definition: str) -> None:
+    if re.search(
+        r"grids(?!=@null\b(?!,))|\binit\s*=(?!epsg:)|file\s*[=\[(]|\"file", definition, re.I
+    ):
+        raise _refuse("has a CRS that names other files")
+
+
+def check_geotiff(raster: Any) -> None:
+    if raster.tags(ns="OVERVIEWS"):
+        raise _refuse("links to other data")
+
+
+def workbook_cells(path: Path) -> int:
+    """The rectangle that a workbook spans, all of which its parser allocates at once."""
+    if not zipfile.is_zipfile(path):
+        return 0  # the old format is small by design
+    rows = columns = 1
+    with zipfile.ZipFile(path) as archive:
+        if "xl/workbook.xml" not in archive.namelist():
+            raise InputError("Only .xlsx and .xls workbooks can be uploaded. Save it as one.")
+        for name in archive.namelist():
+            with archive.open(name) as stream:
+                while block := stream.read(1 << 22) + stream.readline(64):
+                    for letters, row in re.findall(rb"\sr\s*=\s*[\"']([A-Za-z]*)(\d+)", block):
+                        rows, columns = max(rows, int(row)), max(columns, _column_number(letters))
+    return rows * columns
+
+
+def _column_number(letters: bytes) -> int:
+    return sum((letter - 64) * 26**i for i, letter in enumerate(reversed(letters.upper())))
 
 
 def check_hdf4(path: Path) -> None:
