@@ -145,6 +145,13 @@ def test_a_constant_target_and_a_constant_input_are_fitted(model, value):
     assert ((std > 0) & (std <= 1e-6 * (1 + value))).all()
 
 
+@pytest.mark.parametrize("model", [LowRankGP(), BlockGP()], ids=repr)
+def test_one_wild_input_does_not_spoil_the_rest(model):
+    (X, y), (queries, truth) = surface(3000), surface(500, noise=0, seed=1)
+    X[7, 0] = 1e7
+    assert np.std(clone(model).fit(X, y).predict(queries) - truth) < 0.04
+
+
 def test_grouped_inputs_share_one_length():
     first, second = ExactGP(length_groups=[7, 7]).fit(*surface(80)).length_scale_
     assert first == second

@@ -136,7 +136,7 @@ def test_one_time_of_a_grid_is_mapped_from_position(calendar):
     data["sst"][5, 5, :] = np.nan
     for time, offset, month in [("2000-02", 10, "02"), (None, 20, "03")]:
         field = ip.fit_field(data, "sst", time=time)
-        assert field["prediction"][5, 5] == pytest.approx(base["sst"][5, 5] + offset, abs=0.05)
+        assert abs(field["prediction"][5, 5] - base["sst"][5, 5] - offset) < 0.05
         assert json.loads(field.attrs["settings"])["time"].startswith(f"2000-{month}-01")
     for time, message in [
         ("2000", "matches 3 times"),

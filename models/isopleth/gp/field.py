@@ -25,6 +25,7 @@ from isopleth.io.sources import read_any
 from isopleth.progress import Progress, part, silent
 
 LEAST_OBSERVED = 5
+_PROVENANCE = "source", "source_sha256", "credit"
 
 
 def fit_field(
@@ -61,6 +62,7 @@ def fit_field(
         The share of the observations, in spatial blocks, left out of the fit to score it.
     compare
         Add `comparison`, the top 5% of cells where the model or one low-rank GP did better.
+        The low-rank model has nothing to be compared with.
     cache
         Pass the same one to several calls, and each redoes only the steps that differ.
 
@@ -84,7 +86,7 @@ def fit_field(
     layers = maps.predict_layers(estimator, cells, part(progress, 0.45, 0.65))
     scoring = Scoring(settings, cells, held_out, cache)
     scores = scoring.scores(layers, part(progress, 0.65, 0.75))
-    if compare:
+    if compare and model != "lowrank":
         errors = scoring.baseline_errors(part(progress, 0.75, 0.85))
         layers["comparison"] = maps.comparison(layers["residual"], errors)
     clusters = summary.cluster_records(estimator, cells, layers, held_out)
@@ -100,7 +102,7 @@ def fit_field(
     }
     used |= asdict(settings) | {"hold_out": hold_out, "compare": compare}
     field.attrs = {
-        **{key: source.attrs[key] for key in ("source", "source_sha256") if key in source.attrs},
+        **{key: source.attrs[key] for key in _PROVENANCE if key in source.attrs},
         "job": "field",
         "settings": json.dumps(used, default=lambda number: number.item()),
         "scores": summary.as_json(scores),

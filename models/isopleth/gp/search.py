@@ -17,6 +17,7 @@ _STARTS = ((3.0, 0.1), (0.7, 0.1), (0.15, 0.1))
 # A wide normal prior on the logs settles what a small sample leaves open.
 _LENGTH_PRIOR, _RATIO_PRIOR = (np.log(2.0), 1.5), (np.log(0.1), 3.0)
 _MOST_STEPS = 40
+_BULK_ROWS = 2000
 
 
 class Hyperparameters(NamedTuple):
@@ -38,7 +39,10 @@ class Hyperparameters(NamedTuple):
 
 def spread(X: Floats, groups: Integers) -> Floats:
     """Each input's standard deviation, pooled within a group; 1 where that is only rounding."""
-    pooled = np.sqrt(np.bincount(groups, X.var(axis=0)))
+    # One wild reading must not squash all the others together.
+    low, high = np.quantile(X[:_BULK_ROWS], [0.01, 0.99], axis=0)
+    variances = np.where(high > low, np.minimum(X.var(axis=0), (high - low) ** 2), X.var(axis=0))
+    pooled = np.sqrt(np.bincount(groups, variances))
     size = np.bincount(groups, np.abs(X[0]))
     return np.where(pooled > 1e-11 * size, pooled, np.where(size > 0, size, 1.0))[groups]
 

@@ -44,7 +44,10 @@ def map_layers(model: GaussianProcess, cells: Cells, progress: Progress) -> xr.D
             _PREFIX + name: (dims, values.reshape(len(lat), -1), describe(name, cells.template))
             for name, values in layers.items()
         },
-        {dims[0]: lat, dims[1]: lon},
+        {
+            dims[0]: (dims[0], lat, {"standard_name": "latitude", "units": "degrees_north"}),
+            dims[1]: (dims[1], lon, {"standard_name": "longitude", "units": "degrees_east"}),
+        },
     )
 
 
@@ -53,8 +56,4 @@ def station_map(field: xr.Dataset) -> xr.Dataset:
     if "obs" not in field.dims:
         raise InputError("This field is a grid already: only a station table has a separate map.")
     grid = field.drop_dims("obs")
-    grid = grid.rename({name: str(name).removeprefix(_PREFIX) for name in grid.variables})
-    return grid.assign_coords(
-        lat=grid["lat"].assign_attrs(standard_name="latitude", units="degrees_north"),
-        lon=grid["lon"].assign_attrs(standard_name="longitude", units="degrees_east"),
-    )
+    return grid.rename({name: str(name).removeprefix(_PREFIX) for name in grid.variables})
