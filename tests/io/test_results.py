@@ -22,7 +22,8 @@ ABOUT = {"job": "replay", "settings": '{"target": "t"}'}
 
 @pytest.fixture
 def run(tmp_path):
-    text = "time,station,lat,lon,@t [m/s]\n2019-01-01T10:00,=1+1,1.5,-2,-3.25\n2019-01-02,Förde,2,3,4\n"
+    text = "time,station,lat,lon,@t [m/s]\n2019-01-01T10:00,=1+1,1.5,-2,-3.25\n"
+    text += "2019-01-02,Förde,2,3,4\n"
     (tmp_path / "in.csv").write_text(text, encoding="utf-8")
     return ip.read_observations(tmp_path / "in.csv").assign_attrs(ABOUT)
 

@@ -70,6 +70,13 @@ SAVED_AS = {
     "hemispheres": CLEAN.replace("54.5,10.25", "54.5N,E 10.25").replace(
         "-54.25,-10.125", "54°15′S,10°7′30″ W"
     ),
+    "positions in parts": CLEAN.replace("lat,lon", "lat_deg,lat_min,NS,lon,EW")
+    .replace("54.5,10.25", "54,30,N,10.25,E")
+    .replace("-54.25,-10.125", "54,15,S,10.125,W"),
+    "a column of zones": CLEAN.replace("time", "time,tz")
+    .replace("10:30", "12:30,CEST")
+    .replace("11:00", "11:00,UTC"),
+    "units that are numbers": CLEAN.replace("temp", "temp\nUTC,,degrees_north,degrees_east,1e-3"),
     "0 to 360": CLEAN.replace("-10.125", "349.875"),
     "typeset": CLEAN.replace("-1.5", "−1.5").replace("54.5", "\uff15\uff14\uff0e\uff15"),
     "offsets": CLEAN.replace("10:30", "12:30+02:00").replace("11:00", "06:00:00 EST"),
@@ -163,6 +170,21 @@ def test_a_value_in_other_units_is_not_taken_at_face_value(read):
     np.testing.assert_array_equal(read(column(1.5, "20 cm", 2))["v"], [1.5, np.nan, 2])
 
 
+def test_a_trace_of_rain_is_zero(read):
+    assert read(column("T", "T", 4))["v"].values.tolist() == [0, 0, 4]
+
+
+def test_a_long_table_does_not_mix_its_variables(read):
+    obs = read("date,lat,lon,parameter,value,unit\n2019-03-01,1,2,t,3,K\n2019-03-01,1,2,s,35,psu\n")
+    found = {name: (each.sum().item(), each.attrs["units"]) for name, each in obs.items()}
+    assert found == {"t": (3, "K"), "s": (35, "psu")}
+
+
+def test_a_surprise_far_down_a_clean_column_is_still_read(read):
+    rows = [f"2019-01-01,{i / 100},2.5,{'<0.2' if i == 2999 else 1.5}" for i in range(3000)]
+    assert read("\n".join(["time,lat,lon,v", *rows]))["v"].values[-2:].tolist() == [1.5, 0.1]
+
+
 def test_an_element_is_not_a_part_of_the_time(read):
     assert read(column(4.5, name="Mn"))["Mn"].item() == 4.5
 
@@ -217,6 +239,9 @@ def test_dates_that_could_be_either_way_ask_for_the_order(read):
         (CLEAN.replace("-1.5", "-1,5"), "Line 3 has 6 values under 5"),
         (CLEAN.replace("Förde", '"Förde'), "quot"),
         ("time lat lon a b\n2019-01-01 1 2 3 4\n2019-01-02 1 2 4\n", "Line 3 has 4 values"),
+        ('date,lat,lon,v,note\n2019-03-01,1,2,3,"a\n2019-03-02,1,2,3,b\n', "never closed"),
+        ("date,lat,lon,v\n13/03/2019,1,2,3\n03/25/2019,1,2,4\n", "mixes orders"),
+        ("date,time,lat,lon,v\n2019-03-01,10.30,1,2,3\n", "decimal hours or hours and minutes"),
         (column("1,234", "2,500"), "decimal comma or a thousands comma"),
         (column("", ""), "no usable values"),
         ("time,lat,lon,v\n1,1,2,3\n2,1,2,3\n", "not dates"),

@@ -74,7 +74,7 @@ def _is_clock(cells: pd.Series) -> bool:
 def _column(cells: pd.Series, table: Table, options: ReadOptions) -> pd.Series:
     name = str(cells.name)
     if cells.dtype.kind == "M":
-        return pd.to_datetime(cells, utc=True).dt.tz_localize(None)
+        return cells.dt.tz_convert(None) if cells.dt.tz else cells
     if is_text(cells) and not options.missing and (quick := _iso(cells)) is not None:
         return quick
     codes, text = distinct_text(cells, (*habits.MISSING_WORDS, *options.missing))
@@ -198,6 +198,14 @@ def _only_reading(
         fits.pop("mdy", None)  # nobody who writes dots puts the month first
     first, *others = fits.values()
     for other in others:
+        if (first.isna() != other.isna()).any():
+            examples = (
+                text[days.isna().reindex(text.index, fill_value=False)].iloc[0]
+                for days in (first, other)
+            )
+            raise InputError(
+                f"Column {name!r} mixes orders of date, as in {' and '.join(examples)}. Use one."
+            )
         if (differ := (first != other) & first.notna()).any():
             at = int(differ.idxmax())
             raise InputError(
@@ -266,6 +274,11 @@ def _time_of_day(cells: pd.Series, table: Table, options: ReadOptions) -> pd.Ser
     codes, text = distinct_text(cells, (*habits.MISSING_WORDS, *options.missing))
     numbers = pd.to_numeric(text.str.replace(",", "."), errors="coerce").astype(float)
     if numbers.count() == text.count():
+        if 1 <= numbers.max() <= 24 and (numbers % 1).any() and (numbers % 1).max() < 0.6:
+            raise InputError(
+                f"In column {cells.name!r}, {text[numbers % 1 > 0].iloc[0]} could be decimal hours "
+                "or hours and minutes. Write times of day with a colon."
+            )
         if numbers.max() <= 24 and not text.str.fullmatch(r"\d{4}").any():
             hours = numbers.fillna(0) * (24 if numbers.max() < 1 else 1)
             return pd.to_timedelta(hours, unit="h").dt.round("s").iloc[codes].set_axis(cells.index)

@@ -59,7 +59,10 @@ NEEDS = {
     "minute": "hour",
     "second": "minute",
 }
-DATE = r"\s*(?:\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/. ](?:\d\d?|[A-Za-z]{3,9})[-/. ]\d{2,4})"
+DATE = (
+    r"\s*(?:\d{4}-[01]\d$|\d{4}[-/.]\d\d?[-/.]\d\d?|"
+    r"\d\d?[-/. ](?:\d\d?|[A-Za-z]{3,9})[-/. ]\d{2,4})"
+)
 
 # CF attributes that settle a role whatever the name, with folded values.
 CF_ROLES: dict[str, dict[str, tuple[str, ...]]] = {
@@ -74,6 +77,12 @@ SOUTHWARD = _words("degreessouth degreesouth degs s south")
 DECIBARS = _words("dbar db decibar decibars")
 METRES_PER_UNIT = {"cm": 0.01, "mm": 0.001, "km": 1000.0, "ft": 0.3048, "feet": 0.3048}
 
+# Columns that finish another: a position's minutes, a time's zone, a value's name and units.
+MINUTES = {"lat": ("latmin", "latitudemin"), "lon": ("lonmin", "longmin", "longitudemin")}
+ZONE_COLUMNS = _words("tz tzcd timezone")
+PARAMETER_COLUMNS = _words("parameter variable param element characteristicname")
+VALUE_COLUMNS = _words("value result resultmeasurevalue")
+
 # Columns that count or label rows, and so are not measurements.
 BOOKKEEPING = re.compile(r"|unnamed\d+|index|cruise|type|.*sigfigs?|.*rowsize|.*origflag")
 
@@ -82,6 +91,7 @@ MISSING_WORDS = (
     *_words("#n/a #nv #value! #div/0! #ref! #num! #name? #null! \\n"),
     "",
 )
+TRACE = _words("t tr trace")  # too little rain to measure
 # Masked only where they stand apart from a column's other values: 999 hPa is a real pressure.
 MISSING_NUMBERS = (
     *(-99, -99.9, -99.99, -999, -999.9, -999.99, -999.999, -9999, -9999.9, -9999.99),

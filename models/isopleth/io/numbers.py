@@ -53,7 +53,8 @@ def decimal_marks(frame: pd.DataFrame) -> set[str]:
     """The decimal marks that a table's cells prove, judged on rows from all through it."""
     rows = frame.iloc[:: max(1, len(frame) // 500)]
     texts = [rows[name].astype(TEXT) for name in rows if is_text(rows[name])]
-    return _proven(pd.concat(texts).str.strip()) if texts else set()
+    parsed = {"."} if any(dtype.kind == "f" for dtype in frame.dtypes) else set()
+    return (_proven(pd.concat(texts).str.strip()) if texts else set()) or parsed
 
 
 def _proven(text: pd.Series) -> set[str]:
@@ -83,6 +84,9 @@ def to_numbers(
         return plain
     codes, text = distinct_text(cells, (*habits.MISSING_WORDS, *options.missing))
     uses = np.bincount(codes, minlength=len(text))
+    trace = text.str.lower().isin(habits.TRACE).to_numpy() & text.str.match(r"\d").any()
+    report.count(uses[trace].sum(), "traces read as 0", name)
+    text = text.mask(trace, "0")
     if text.count() and not text.str.match(r"\W{0,4}\d").any():
         return None
     parts = _respelled(text, name, marks, options).str.extract(_SPELLED)
@@ -129,6 +133,12 @@ def _respelled(text: pd.Series, name: str, marks: set[str], options: ReadOptions
 def mask_codes(values: Floats, name: str, options: ReadOptions, report: Report) -> Floats:
     """Mask the user's missing-value codes, fill values, and the usual codes that stand apart."""
     codes = numeric_codes(options)
+    if (
+        not codes
+        and np.fmin.reduce(values, initial=0) > -79
+        and np.fmax.reduce(values, initial=0) < 499
+    ):
+        return values
     masked = np.abs(values) >= habits.HUGE * 0.999
     if codes:
         masked |= np.isin(values.astype(np.float32), np.array(codes, np.float32))

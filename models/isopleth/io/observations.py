@@ -1,6 +1,7 @@
 """Read station data: tables and station NetCDF, from files or from memory."""
 
 from collections import defaultdict
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
@@ -25,6 +26,7 @@ COORDINATE_ATTRS = {
     "depth": {"standard_name": "depth", "units": "m", "positive": "down"},
     "station": {"long_name": "station"},
 }
+_HASH_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 _KEPT_ATTRS = ("units", "long_name", "standard_name")
 
 
@@ -61,11 +63,15 @@ def read_observations(
 def observations_from(files: Files, options: ReadOptions) -> xr.Dataset:
     """The observations in files that are already gathered."""
     report, tables = Report(), []
-    for file in files.members:
-        with blamed(file.name):
-            tables.append(clean_rows(read_table(file, options, report), options, report))
-    with blamed(files.name):
-        return _assembled(tables, files.provenance(), options, report)
+    with ThreadPoolExecutor(1) as pool:
+        provenance = pool.submit(
+            files.provenance
+        )  # hashing needs no GIL, so it runs beside parsing
+        for file in files.members:
+            with blamed(file.name):
+                tables.append(clean_rows(read_table(file, options, report), options, report))
+        with blamed(files.name):
+            return _assembled(tables, provenance.result(), options, report)
 
 
 def _assembled(
@@ -73,6 +79,8 @@ def _assembled(
 ) -> xr.Dataset:
     rows, described, shared = _joined([table for table in tables if len(table.frame)], report)
     rows = _without_repeats(rows, shared, report)
+    if "time" in rows and not rows["time"].is_monotonic_increasing:
+        rows = rows.take(np.argsort(rows["time"].to_numpy().view(np.int64), kind="stable"))
     coords = {role: _coordinate(rows[role]) for role in ROLES if role in rows}
     variables = {}
     for name, known in described.items():
@@ -85,16 +93,15 @@ def _assembled(
         raise InputError(f"It has no usable values. {_reasons(report)}")
     obs = _within_depths(xr.Dataset(variables, coords), options, report)
     report.rows_kept = obs.sizes["obs"]
-    return _in_time_order(obs).assign_attrs({**attrs, **report.attrs()})
+    return obs.assign_attrs({**attrs, **report.attrs()})
 
 
 def _coordinate(column: pd.Series) -> tuple[str, np.ndarray, dict[str, str]]:
     if column.name == "station":
         codes, names = pd.factorize(column)
-        values = np.array([*names, ""], dtype=object)[codes]
         # Fixed width is quicker to sort and compare, but one long name would widen every row.
-        if max(map(len, names), default=0) <= 40:
-            values = np.array([*names, ""], dtype=str)[codes]
+        short = max(map(len, names), default=0) <= 40
+        values = np.array([*names, ""], dtype=str if short else object).take(codes)
     else:
         values = finest(column.to_numpy(copy=True))
     return "obs", values, COORDINATE_ATTRS[str(column.name)]
@@ -131,10 +138,7 @@ def _joined(
 def _without_repeats(rows: pd.DataFrame, shared: list[str], report: Report) -> pd.DataFrame:
     """Keep one of each set of equal rows. Exports with different columns fill each other in."""
     keys = [name for name in rows if name in shared or name in ROLES]
-    # Hashes find the few rows worth comparing, at a fraction of the cost of comparing all.
-    hashes = pd.util.hash_pandas_object(rows[keys], index=False)
-    ordered = np.sort(hashes.to_numpy())
-    twins = rows[hashes.isin(ordered[1:][ordered[1:] == ordered[:-1]])]
+    twins = rows[_share_time_and_place(rows)]
     if twins.empty:
         return rows
     if others := [name for name in rows if name not in keys]:
@@ -145,6 +149,21 @@ def _without_repeats(rows: pd.DataFrame, shared: list[str], report: Report) -> p
     repeated = rows.loc[twins.index].duplicated()
     report.count(repeated.sum(), "repeated rows dropped")
     return rows.drop(index=twins.index[repeated])
+
+
+def _share_time_and_place(rows: pd.DataFrame) -> np.ndarray:
+    """The few rows worth comparing, found by a hash at a fraction of the cost of comparing all."""
+    hashes = np.zeros(len(rows), np.uint64)
+    for role in ("time", "lat", "lon", "depth"):
+        if role in rows:
+            values = rows[role].to_numpy()
+            hashes *= _HASH_MULTIPLIER
+            hashes += (values if role == "time" else np.fmax(values, -1e9) + 0.0).view(np.uint64)
+    ordered = np.sort(hashes)
+    repeated = ordered[1:][ordered[1:] == ordered[:-1]]
+    return (
+        pd.Series(hashes).isin(repeated).to_numpy() if len(repeated) else np.zeros(len(rows), bool)
+    )
 
 
 def _within_depths(obs: xr.Dataset, options: ReadOptions, report: Report) -> xr.Dataset:

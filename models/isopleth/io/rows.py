@@ -15,14 +15,16 @@ from isopleth.io.habits import folded
 from isopleth.io.numbers import Floats
 from isopleth.io.options import NONE, ROLES, ReadOptions
 from isopleth.io.report import Report
+from isopleth.io.reshape import filled_down, plain_layout
 
 
 def clean_rows(table: Table, options: ReadOptions, report: Report) -> Table:
     """Columns time, lat, lon, depth and station, where known, and one of floats per measurement."""
     report.columns += [name for name in table.attrs if name not in report.columns]
     roles = find_roles(table, options)
+    table = plain_layout(table, roles)
     by_cruise = {"cruise", "station", "type"} <= {folded(name) for name in table.attrs}
-    frame = _filled_down(table.frame, roles) if by_cruise else table.frame
+    frame = filled_down(table.frame, roles) if by_cruise else table.frame
     bad, flags = _bad_flags(table)
     labels = {*roles.values(), *flags} - {roles.get("depth")}
     values = _measurements(frame, labels, table, options, report)
@@ -80,16 +82,6 @@ def _station_names(cells: pd.Series) -> pd.Categorical:
     if cells.dtype.kind == "f":
         text = text.str.removesuffix(".0")
     return pd.Categorical(text.fillna(""))[codes]
-
-
-def _filled_down(frame: pd.DataFrame, roles: dict[str, str]) -> pd.DataFrame:
-    """Ocean Data View writes a cast's time and place on its first row only."""
-    shared = [name for role, name in roles.items() if role != "depth"]
-    blank = (frame[shared].isna() | (frame[shared] == "")).all(axis=1).to_numpy(bool)
-    if not blank.any():
-        return frame
-    above = np.maximum.accumulate(np.where(blank, 0, np.arange(len(frame))))
-    return frame.assign(**{name: frame[name].array[above] for name in shared})
 
 
 def _bad_flags(table: Table) -> tuple[dict[str, np.ndarray], set[str]]:
@@ -156,10 +148,9 @@ def _positions(
         if folded(table.units(name)) in reversed_units and not (place[role] < 0).any():
             place[role] = -place[role]
     # Rounding undoes the last bit that wrapping costs, so 350.1 and -9.9 are one place.
-    wrapped = wrap_longitude(place["lon"])
-    moved = wrapped != place["lon"]
-    wrapped[moved] = wrapped[moved].round(10)
-    return {"lat": place["lat"], "lon": wrapped}
+    beyond = (place["lon"] >= 180) | (place["lon"] < -180)
+    place["lon"][beyond] = wrap_longitude(place["lon"][beyond]).round(10)
+    return place
 
 
 def _depth(

@@ -9,7 +9,7 @@ import pyarrow.parquet
 from python_calamine import CalamineWorkbook
 
 from isopleth.errors import InputError, unknown
-from isopleth.io import tao, text, untrusted
+from isopleth.io import header, tao, text, untrusted
 from isopleth.io.columns import Table, labelled
 from isopleth.io.files import File, check_cells
 from isopleth.io.netcdf import open_raw
@@ -61,12 +61,12 @@ def _read_workbook(path: Path, options: ReadOptions, report: Report) -> Table:
         raise unknown("sheet", options.sheet, book.sheet_names)
     sheets = {}
     for name in [options.sheet] if options.sheet else book.sheet_names:
-        head = book.get_sheet_by_name(name).to_python(nrows=text.HEAD_ROWS)
+        head = book.get_sheet_by_name(name).to_python(nrows=header.HEAD_ROWS)
         sheets[name] = [[_spelled(cell) for cell in row] for row in head]
-    name = max(sheets, key=lambda each: text.best_header(sheets[each], options)[0])
+    name = max(sheets, key=lambda each: header.best_header(sheets[each], options)[0])
     if len(sheets) > 1:
         report.remark(f"read sheet {name!r} of {', '.join(sheets)}; choose another with sheet=")
-    headings, units, start = text.find_header(sheets[name], options)
+    headings, units, start = header.find_header(sheets[name], options)
     sheet = book.get_sheet_by_name(name)
     check_cells(sheet.height * sheet.width, options)
     cells = [[_spelled(cell) for cell in row] for row in sheet.to_python()[start:]]
