@@ -38,3 +38,13 @@ def distance_km(
     """Great-circle distance."""
     chord = np.linalg.norm(cartesian_km(lat_a, lon_a) - cartesian_km(lat_b, lon_b), axis=-1)
     return 2 * EARTH_RADIUS_KM * np.arcsin(np.minimum(chord / (2 * EARTH_RADIUS_KM), 1.0))
+
+
+def place_name(lat: float, lon: float) -> str:
+    """A position as people write it.
+
+    >>> place_name(-2.04, 250)
+    '2.0°S 110.0°W'
+    """
+    east = float(wrap_longitude(lon))
+    return f"{abs(lat):.1f}°{'NS'[int(lat < 0)]} {abs(east):.1f}°{'EW'[int(east < 0)]}"

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from isopleth.scores import Z95
-from isopleth.stream.compiled import Doubles, clip, entry, step
+from isopleth.stream.compiled import Doubles, Row, clip, entry, step
 
 GUESS = np.dtype(
     [
@@ -52,14 +52,14 @@ def calibrate(
 
 
 @step
-def _signs(guess: np.record) -> tuple[float, float, float]:
+def _signs(guess: Row) -> tuple[float, float, float]:
     local = math.log(0.1 + 0.9 * guess.local_error / guess.recent_error)
     split = math.log(0.25 + 0.75 * guess.disagreement / guess.recent_error)
     return clip(local, 3.0), clip(split, 3.0), clip(guess.remoteness, 5.0)
 
 
 @step
-def _std(state: Doubles, guess: np.record) -> float:
+def _std(state: Doubles, guess: Row) -> float:
     if not guess.recent_error > 0:
         return guess.floor
     local, split, remote = _signs(guess)
@@ -68,7 +68,7 @@ def _std(state: Doubles, guess: np.record) -> float:
 
 
 @step
-def _learn(state: Doubles, guess: np.record, missed: bool) -> None:
+def _learn(state: Doubles, guess: Row, missed: bool) -> None:
     state[4] += 1
     push = max(LAST_STEP, FIRST_STEP / math.sqrt(1 + state[4] / 50)) * (missed - 0.05)
     # The bounds stop a long spell of perfect predictions from winding the width down to nothing.

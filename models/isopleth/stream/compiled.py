@@ -13,17 +13,21 @@ from numpy.typing import NDArray
 Singles = NDArray[np.float32]
 Doubles = NDArray[np.float64]
 Record = NDArray[Any]
-"""One row of a structured array: named numbers that compiled code can change in place."""
+"""A structured array of one row: named numbers that compiled code can change in place."""
+Row = Any
+"""A row of a structured array. Compiled code reads its fields as attributes."""
 
 _OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "_nrt": False}
 
 entry = njit(cache=True, fastmath=False, **_OPTIONS)
 """For a function that Python calls."""
 
-step = njit(fastmath=False, no_cpython_wrapper=True, forceinline=True, **_OPTIONS)
+_INLINED: dict[str, Any] = _OPTIONS | {"no_cpython_wrapper": True, "forceinline": True}
+
+step = njit(fastmath=False, **_INLINED)
 """For a function that only compiled code calls."""
 
-vectorised = njit(fastmath=True, no_cpython_wrapper=True, forceinline=True, **_OPTIONS)
+vectorised = njit(fastmath=True, **_INLINED)
 """For a step whose loops should use SIMD. It must never meet a NaN."""
 
 

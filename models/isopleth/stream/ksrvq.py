@@ -131,7 +131,7 @@ class KSRVQ(RegressorMixin, BaseEstimator):
         Each run of rows with equal `times` is forecast before any of it is learned. A call must
         hold whole runs.
         """
-        X, y = np.require(X, np.float64, "CW"), np.require(y, np.float64, "CW")
+        X, y = np.require(X, np.float64, ("C", "W")), np.require(y, np.float64, ("C", "W"))
         if not hasattr(self, "learner_"):
             self.n_features_in_ = X.shape[1]
             self._start()
@@ -180,7 +180,7 @@ class KSRVQ(RegressorMixin, BaseEstimator):
             "dtype": np.float64,
             "ensure_min_samples": reset,
         }
-        return np.require(validate_data(self, X, reset=reset, **options), requirements="CW")
+        return np.require(validate_data(self, X, reset=reset, **options), requirements=("C", "W"))
 
     def _start(self) -> None:
         d = self.n_features_in_

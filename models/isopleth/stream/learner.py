@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from isopleth.stream import codebook, slopes, smoother
 from isopleth.stream.codebook import ERROR, RISE, TARGET, Codebook
-from isopleth.stream.compiled import Doubles, Record, Singles, clip, entry, record, step
+from isopleth.stream.compiled import Doubles, Record, Row, Singles, clip, entry, record, step
 from isopleth.stream.slopes import LOCAL, Slopes
 from isopleth.stream.smoother import Neighbourhood
 from isopleth.stream.tuning import Bandwidths, tune
@@ -95,7 +95,7 @@ def run(
 
 
 @step
-def _predict(learner: Learner, desk: Desk, x: Doubles, guess: np.record) -> None:
+def _predict(learner: Learner, desk: Desk, x: Doubles, guess: Row) -> None:
     book, near, state = learner.book, desk.near, learner.state[0]
     if not state.learned:
         guess.mean = guess.floor = guess.recent_error = np.nan
@@ -119,7 +119,7 @@ def _predict(learner: Learner, desk: Desk, x: Doubles, guess: np.record) -> None
 
 
 @step
-def _within_reason(state: np.record, mean: float) -> float:
+def _within_reason(state: Row, mean: float) -> float:
     """Slopes may pass the targets seen by a tenth of their range, but not to a sign never seen."""
     margin = 0.1 * (state.most - state.least)
     lowest = max(state.least - margin, 0.0) if state.least >= 0 else state.least - margin
@@ -138,7 +138,7 @@ def _ignorance(near: Neighbourhood) -> float:
 
 
 @step
-def _is_wild(state: np.record, y: float) -> bool:
+def _is_wild(state: Row, y: float) -> bool:
     largest = max(abs(state.least), abs(state.most))
     wild = state.learned >= 3 and 0 < state.wild * largest < abs(y)
     state.wild = 4 * state.wild if wild else max(WILD, 0.999 * state.wild)
@@ -178,7 +178,7 @@ def _complete(book: Codebook, near: Neighbourhood, x: Doubles, y: float, reading
 
 
 @step
-def _track(state: np.record, squared_distance: float, error: float) -> None:
+def _track(state: Row, squared_distance: float, error: float) -> None:
     rate = max(1 / state.learned, 0.002)
     counted = clip(error, HUBER * state.recent_error) if state.recent_error > 1e-4 else error
     state.recent_error += rate * (abs(counted) - state.recent_error)

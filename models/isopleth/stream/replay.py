@@ -118,9 +118,9 @@ def replay_scores(run: xr.Dataset) -> pd.DataFrame:
         observed, mean, std, baseline = columns[:, np.isfinite(columns).all(axis=0)]
         table[protocol, "KSR-VQ"] = _scored(observed, mean, std)
         table[protocol, "last value"] = _scored(observed, baseline)
-    names = ["NRMSE", "std AE", "SMAPE", "coverage", "rows"]
-    return pd.DataFrame(table.values(), pd.MultiIndex.from_tuples(table), names).rename_axis(
-        ["scored", "model"]
+    index = pd.MultiIndex.from_tuples(table, names=["scored", "model"])
+    return pd.DataFrame(
+        list(table.values()), index, ["NRMSE", "std AE", "SMAPE", "coverage", "rows"]
     )
 
 

@@ -23,7 +23,7 @@ class Seasons:
 
     edges: tuple[Doubles, ...]
     """The inner edges of the cells in latitude, longitude and perhaps depth."""
-    coefficients: Doubles
+    coefficients: NDArray[np.floating]
 
     @classmethod
     def of(cls, problem: Problem) -> "Seasons":

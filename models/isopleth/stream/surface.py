@@ -20,7 +20,7 @@ HALOS = ((1.0, 1.0), (3.0, 0.002))
 BACKGROUND = 1e-9
 """The weight of the recent mean, which is all that is left far from every prototype."""
 HALF_SUPPORT = 0.02
-"""At this total weight, the variance is half the neighbours' and half that of the whole codebook."""
+"""At this total weight, the variance is half the neighbours' and half the whole codebook's."""
 MOST_PROTOTYPES = 800
 """A large codebook is mostly history. The map takes those nearest in time and depth."""
 
@@ -63,7 +63,7 @@ def weights(offsets: NDArray[np.floating], bandwidths: Doubles) -> NDArray[np.fl
     )
     for j in (TIME, *range(DEPTH, len(bandwidths))):
         total = total * fading(offsets[j], float(bandwidths[j]))
-    return total
+    return np.asarray(total)
 
 
 def variance_parts(sums: NDArray[np.floating]) -> tuple[NDArray[np.floating], ...]:
@@ -105,7 +105,7 @@ class Surface:
             kernel, prototypes[kept, : len(widths)], values[kept], freshness[kept] / peak, peak
         )
 
-    def on_grid(self, lat: Doubles, lon: Doubles) -> Estimate:
+    def on_grid(self, lat: NDArray[np.floating], lon: NDArray[np.floating]) -> Estimate:
         """The map on a regular grid, with a row for each latitude."""
         centre = np.average(self.values, weights=self.freshness)
         spread = np.sqrt(np.average((self.values - centre) ** 2, weights=self.freshness))
@@ -124,7 +124,7 @@ class Surface:
         std = np.sqrt(self.kernel.inflation * near + far)
         return Estimate(centre + spread * mean, spread * std, sums[0])
 
-    def nearest_on_grid(self, lat: Doubles, lon: Doubles) -> Doubles:
+    def nearest_on_grid(self, lat: NDArray[np.floating], lon: NDArray[np.floating]) -> Doubles:
         """The value of the one prototype with the most weight, at each cell of a regular grid."""
         middle, widths = lon.mean(), self.kernel.bandwidths
         north = self.places[:, LAT] / widths[LAT]

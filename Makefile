@@ -1,0 +1,35 @@
+PYTHON ?= python3
+BIN := .venv/bin
+ENGINE := $(shell find models -name '*.py')
+
+.PHONY: run test lint bench
+.DELETE_ON_ERROR:
+
+run: .venv/has-app .venv/fresh-kernels  ## Open the dashboard; ARGS="file.csv --port 5007"
+	$(BIN)/isopleth $(ARGS)
+
+test: .venv/has-test .venv/fresh-kernels  ## Run the tests; ARGS go to pytest
+	$(BIN)/python -m tests.browser.chromium
+	$(BIN)/pytest $(ARGS)
+
+lint: .venv/has-lint
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: .venv/has-bench .venv/has-test .venv/fresh-kernels  ## make bench NAME=stream
+	$(BIN)/python -m benchmarks.$(NAME) $(ARGS)
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.exit("Isopleth needs Python 3.11 or newer: make PYTHON=python3.12" if sys.version_info < (3, 11) else 0)'
+	$(PYTHON) -m venv .venv
+
+.venv/has-%: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --editable '.$(if $(filter app,$*),,[$*])'
+	touch $@
+
+# Numba's cache does not notice a change in another file that a kernel calls, as after a `git pull`.
+.venv/fresh-kernels: $(ENGINE) | $(BIN)/pip
+	find models -name '*.nb[ic]' -delete
+	touch $@

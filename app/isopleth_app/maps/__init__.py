@@ -1,0 +1,1 @@
+"""The one map component, which every view draws on."""

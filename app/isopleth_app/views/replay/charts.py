@@ -1,0 +1,102 @@
+"""The three charts beside the replay's map."""
+
+import numpy as np
+from bokeh.models import ColumnDataSource, DataRange1d, HoverTool, Range1d
+
+from isopleth_app.look import ALARM, BASELINE, MODEL, chart, legend_below, titled
+from isopleth_app.maps.region import Floats
+from isopleth_app.views.replay.frames import Columns
+from isopleth_app.views.replay.scene import Scene
+
+WHEN = {"@time": "datetime"}
+
+
+class ErrorChart:
+    """The model's error through the record, against the baseline's."""
+
+    def __init__(self, scene: Scene) -> None:
+        self.source = ColumnDataSource({"time": [], "model": [], "baseline": []}, name="errors")
+        first, last = scene.times[scene.ends[[0, -1]] - 1]
+        self.figure = plot = chart(
+            titled("Running RMSE", scene.units),
+            x_axis_type="datetime",
+            x_range=Range1d(first, max(last, first + np.timedelta64(1, "s"))),
+            y_range=DataRange1d(start=0),
+        )
+        baseline = plot.line("time", "baseline", source=self.source, color=BASELINE, width=1.5)
+        model = plot.line("time", "model", source=self.source, color=MODEL, width=2)
+        legend_below(plot, {"KSR-VQ": model, "Last value": baseline})
+        tooltips = [("Up to", "@time{%F}"), ("KSR-VQ", "@model"), ("Last value", "@baseline")]
+        plot.add_tools(
+            HoverTool(renderers=[model], tooltips=tooltips, formatters=WHEN, mode="vline")
+        )
+
+    def show(self, errors: Columns) -> None:
+        """Draw the error up to the cursor."""
+        self.source.data = errors
+
+
+class BandwidthChart:
+    """Each input's bandwidth, as a bar against that input's spread. A short bar matters most."""
+
+    def __init__(self, scene: Scene) -> None:
+        self._units = list(scene.problem.columns.values())
+        names = [name if len(name) < 18 else f"{name[:16]}…" for name in scene.problem.columns]
+        sample = scene.problem.X[:: len(scene.problem.X) // 20_000 + 1]
+        self._spread = np.ma.masked_invalid(sample).std(axis=0).filled(0)
+        self._rows = {"row": -np.arange(len(names)), "name": names}
+        self.source = ColumnDataSource(
+            {"row": [], "name": [], "bar": [], "label": []}, name="bandwidths"
+        )
+        self.figure = plot = chart(
+            "Bandwidths", x_range=(-0.62, 1.55), y_range=(0.4 - len(names), 0.6)
+        )
+        plot.axis.visible = plot.grid.visible = False
+        plot.hbar("row", 0.56, "bar", source=self.source, color=MODEL, alpha=0.75)
+        text = {"source": self.source, "text_baseline": "middle", "text_font_size": "12px"}
+        self.labels = [
+            plot.text(0, "row", "name", text_align="right", x_offset=-8, **text),
+            plot.text("bar", "row", "label", x_offset=6, **text),
+        ]
+
+    def show(self, bandwidths: Floats) -> None:
+        """Bars are logarithmic, from a ten-thousandth of the spread to thirty times it."""
+        ratio = bandwidths / np.where(self._spread > 0, self._spread, np.inf)
+        bar = (np.log10(ratio.clip(1e-4, 30)) + 4.2) / 5.7
+        labels = list(map(_width, bandwidths, self._units))
+        self.source.data = self._rows | {"bar": bar * (bandwidths > 0), "label": labels}
+
+
+def _width(width: float, units: str) -> str:
+    number = np.format_float_positional(width, precision=2, fractional=False, trim="-")
+    return f"{number} {units}".replace(" °", "°") if width else "constant"
+
+
+class StationChart:
+    """One station's latest readings, and what the model had predicted for them."""
+
+    def __init__(self, scene: Scene) -> None:
+        self._units = scene.units
+        columns = "time", "observed", "predicted", "low", "high", "surprise"
+        self.source = source = ColumnDataSource({name: [] for name in columns}, name="history")
+        self.figure = plot = chart("", x_axis_type="datetime", name="station")
+        band = plot.varea("time", "low", "high", source=source, color=MODEL, alpha=0.22)
+        predicted = plot.line("time", "predicted", source=source, color=MODEL, width=1.5)
+        self.observed = plot.scatter("time", "observed", source=source, size=3, line_color=None)
+        ring = {"size": 9, "fill_color": None, "line_color": ALARM, "line_width": 1.5}
+        surprise = plot.scatter("time", "surprise", source=source, **ring)
+        legend_below(plot, {"Seen": self.observed, "Predicted, 95%": band, "Surprise": surprise})
+        tooltips = [
+            ("Time", "@time{%F %R}"),
+            ("Observed", "@observed"),
+            ("Predicted", "@predicted"),
+        ]
+        plot.add_tools(
+            HoverTool(renderers=[predicted], tooltips=tooltips, formatters=WHEN, mode="vline")
+        )
+
+    def show(self, name: str, history: Columns) -> None:
+        """Draw a station's history."""
+        title = titled(f"Station {name}", self._units)
+        self.figure.title.text.text = title if len(history["time"]) else f"{name}: no readings yet"
+        self.source.data = history

@@ -1,0 +1,15 @@
+from . import datasets as datasets
+from .errors import InputError as InputError
+from .gp.block import BlockGP as BlockGP
+from .gp.exact import ExactGP as ExactGP
+from .gp.field import fit_field as fit_field
+from .gp.lowrank import LowRankGP as LowRankGP
+from .gp.spi import SPIGP as SPIGP
+from .io.grids import read_grid as read_grid
+from .io.observations import read_observations as read_observations
+from .io.results import save as save
+from .network.climate import climate_network as climate_network
+from .network.glasso import graphical_lasso as graphical_lasso
+from .stream.ksrvq import KSRVQ as KSRVQ
+from .stream.replay import replay as replay
+from .stream.replay import replay_scores as replay_scores
