@@ -61,7 +61,7 @@ CATALOGUE = {
     "colorado-rain": Entry(
         title="Colorado monthly rain, 1895–1997",
         kind="observations",
-        credit="US station records, compiled at NCAR",
+        credit="US station records, compiled by Doug Nychka",
         size_mb=0.7,
         target="rain",
         surface="land",
@@ -81,7 +81,7 @@ CATALOGUE = {
     "pacific-sst": Entry(
         title="Pacific winter SST anomalies, 1963–2012",
         kind="grid",
-        credit="From the examples of the eofs package (Dawson, 2016)",
+        credit="From the examples of the eofs package",
         size_mb=0.1,
         target="sst",
         surface="sea",

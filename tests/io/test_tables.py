@@ -185,6 +185,11 @@ def test_a_surprise_far_down_a_clean_column_is_still_read(read):
     assert read("\n".join(["time,lat,lon,v", *rows]))["v"].values[-2:].tolist() == [1.5, 0.1]
 
 
+def test_only_a_spreadsheets_apostrophe_is_removed_from_a_name(read):
+    obs = read("station,lat,lon,v\n's-Gravendeel,1,2,3\n'007,2,2,3\n")
+    assert obs["station"].values.tolist() == ["'s-Gravendeel", "007"]
+
+
 def test_an_element_is_not_a_part_of_the_time(read):
     assert read(column(4.5, name="Mn"))["Mn"].item() == 4.5
 
@@ -242,6 +247,7 @@ def test_dates_that_could_be_either_way_ask_for_the_order(read):
         ('date,lat,lon,v,note\n2019-03-01,1,2,3,"a\n2019-03-02,1,2,3,b\n', "never closed"),
         ("date,lat,lon,v\n13/03/2019,1,2,3\n03/25/2019,1,2,4\n", "mixes orders"),
         ("date,time,lat,lon,v\n2019-03-01,10.30,1,2,3\n", "decimal hours or hours and minutes"),
+        (column("1,013", "999").replace(";2;", ";2,5;"), "decimal comma or a thousands comma"),
         (column("1,234", "2,500"), "decimal comma or a thousands comma"),
         (column("", ""), "no usable values"),
         ("time,lat,lon,v\n1,1,2,3\n2,1,2,3\n", "not dates"),

@@ -9,10 +9,8 @@ import typer
 from isopleth_app.cli import console, reading
 
 if TYPE_CHECKING:
-    import pandas as pd
     import xarray as xr
 
-_MOST_SUMMARISED = 2e8  # values; a larger grid is described without being read
 _MOST_ROWS = 1000
 
 
@@ -27,7 +25,7 @@ def info(
     ] = 0,
 ) -> None:
     """Show how a file is read: its roles, its variables, and what was left out or masked."""
-    from isopleth.io.report import reading_report
+    from isopleth.io.report import reading_report, summary
 
     if not sources:
         _print_catalogue()
@@ -54,7 +52,7 @@ def info(
         "mean": ".6g",
         "max": ".6g",
     }
-    console.print_table(_summary(data), formats)
+    console.print_table(summary(data), formats)
     notes = [str(note) for note in report.notes] or ["Nothing was left out or masked."]
     console.out.print("\n".join(notes), soft_wrap=True)
     if rows and "obs" in data.dims:
@@ -70,24 +68,9 @@ def _extent(data: xr.Dataset, role: str) -> str:
         return ""
     values = pd.Series(data[name].values.ravel())
     if role == "station":
-        return f": {values.nunique():,} stations"
+        return f": {values.nunique():,} in all"
     form = ".8g" if values.dtype.kind == "f" else ""
     return f": {values.min():{form}} to {values.max():{form}}"
-
-
-def _summary(data: xr.Dataset) -> pd.DataFrame:
-    import dask
-    import pandas as pd
-
-    table = pd.DataFrame(index=pd.Index(list(data), name="variable"))
-    table["units"] = [str(each.attrs.get("units", "")) for each in data.values()]
-    sizes = [each.size for each in data.values()]
-    if sum(sizes) > _MOST_SUMMARISED:
-        return table.reindex(columns=["units", "values", "missing", "min", "mean", "max"])
-    figures = dask.compute(data.count(), data.min(), data.astype(float).mean(), data.max())
-    for name, figure in zip(("values", "min", "mean", "max"), figures, strict=True):
-        table[name] = [float(each) for each in figure.values()]
-    return table.assign(missing=sizes - table["values"])
 
 
 def _print_catalogue() -> None:

@@ -120,7 +120,8 @@ def _ascending(data: xr.Dataset, report: Report) -> xr.Dataset:
     meridians, columns = np.unique(wrap_longitude(wrapped.round(5)), return_index=True)
     report.count(len(lon) - len(columns), "repeated meridians dropped")
     gaps = np.diff(meridians, prepend=meridians[-1] - 360)
-    west = 0 if gaps[0] > gaps.max() * 0.9 else int(gaps.argmax())  # a whole globe starts at -180
+    # A region starts after its widest gap; a whole globe has none, and starts at -180.
+    west = int(gaps.argmax()) if gaps.max() > 1.5 * np.median(gaps) else 0
     columns = np.roll(columns, -west)
     rows = np.argsort(lat, kind="stable")
     eastward = np.unwrap(wrapped[columns], period=360)

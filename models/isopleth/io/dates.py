@@ -207,7 +207,7 @@ def _only_reading(
                 f"Column {name!r} mixes orders of date, as in {' and '.join(examples)}. Use one."
             )
         if (differ := (first != other) & first.notna()).any():
-            at = int(differ.idxmax())
+            at = differ.index[differ][0]
             raise InputError(
                 f"In column {name!r}, {text[at]!r} could be {first[at]:%d %B %Y} or "
                 f"{other[at]:%d %B %Y}. Pass {' or '.join(f'date_order={o}' for o in fits)}."
@@ -260,7 +260,7 @@ def _from_parts(frame: pd.DataFrame, parts: Mapping[str, str], options: ReadOpti
         return _from_numbers(year, parts["year"], {})
     days = _calendar_days(year, month, day)
     if (wrong := days.isna() & (year + month + day).notna()).any():
-        at = int(wrong.idxmax())
+        at = wrong.index[wrong][0]
         raise InputError(
             f"There is no date {year[at]:g}-{month[at]:02g}-{day[at]:02g}. Mend its row."
         )

@@ -40,7 +40,7 @@ def distinct_text(cells: pd.Series, missing: Iterable[str]) -> tuple[NDArray[np.
     """Each cell's place among the distinct cells, and those, trimmed, with NA for "missing"."""
     codes, distinct = pd.factorize(cells, use_na_sentinel=False)
     text = pd.Series(distinct).astype(TEXT).str.replace("[\xa0\u202f\u2009]", " ", regex=True)
-    text = text.str.strip().str.replace(r"""^=?"(.*)"$|^'(.*?)'?$""", r"\1\2", regex=True)
+    text = text.str.strip().str.replace(r"""^=?"(.*)"$|^'([\d=+@.-].*?)'?$""", r"\1\2", regex=True)
     if (wide := text.str.contains("[\uff10-\uff19]").fillna(False)).any():
         text[wide] = text[wide].str.normalize(
             "NFKC"
@@ -117,7 +117,9 @@ def _respelled(text: pd.Series, name: str, marks: set[str], options: ReadOptions
     own = _proven(text.str.replace(r"[^\d]+$", "", regex=True))
     marks = {options.decimal} if options.decimal else own or marks
     doubtful = text[text.str.fullmatch(r"[<>+-]?[1-9]\d{0,2},\d{3}").fillna(False)]
-    if len(marks) != 1 and len(doubtful):
+    # 1,013 beside 999 looks like thousands, whatever the other columns use.
+    odd = marks == {","} and not (own or options.decimal) and text.str.fullmatch(r"\d{3}").any()
+    if (len(marks) != 1 or odd) and len(doubtful):
         raise InputError(
             f"In column {name!r}, {doubtful.iloc[0]!r} could have a decimal comma or a "
             'thousands comma. Pass decimal="," or decimal=".".'

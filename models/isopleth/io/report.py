@@ -3,9 +3,12 @@
 import json
 from dataclasses import asdict, dataclass, field
 
+import dask
+import pandas as pd
 import xarray as xr
 
 ATTRIBUTE = "reading_report"
+_MOST_SUMMARISED = 2e8  # values; a larger grid is described without being read
 
 
 @dataclass
@@ -54,3 +57,16 @@ def reading_report(data: xr.Dataset | xr.DataArray) -> Report:
     """The report of the read that gave `data`; empty if no reader has seen it."""
     saved = json.loads(data.attrs.get(ATTRIBUTE, "{}"))
     return Report(**{**saved, "notes": [Note(**note) for note in saved.get("notes", [])]})
+
+
+def summary(data: xr.Dataset) -> pd.DataFrame:
+    """Each variable's units, range, and counts of values present and missing."""
+    table = pd.DataFrame(index=pd.Index(list(data), name="variable"))
+    table["units"] = [str(each.attrs.get("units", "")) for each in data.values()]
+    sizes = [each.size for each in data.values()]
+    if sum(sizes) > _MOST_SUMMARISED:
+        return table.reindex(columns=["units", "values", "missing", "min", "mean", "max"])
+    figures = dask.compute(data.count(), data.min(), data.astype(float).mean(), data.max())
+    for name, figure in zip(("values", "min", "mean", "max"), figures, strict=True):
+        table[name] = [float(each) for each in figure.values()]
+    return table.assign(missing=sizes - table["values"])

@@ -68,20 +68,20 @@ def site_names(lat: pd.Series, lon: pd.Series) -> pd.Categorical:
     ['0°N 140°W', '2.5°S 180°']
     """
     codes, sites = pd.factorize(lat.to_numpy() + 1j * wrap_longitude(lon))
-    names = [
-        f"{abs(y):g}°{'S' if y < 0 else 'N'} {abs(x):g}°{'W' if x < 0 else 'E'}".replace(
-            "180°W", "180°"
-        )
-        for y, x in zip(sites.real, sites.imag, strict=True)
-    ]
+    names = np.array([_site_name(site.real, site.imag) for site in sites], dtype=object)
     return pd.Categorical(names).take(codes)
+
+
+def _site_name(lat: float, lon: float) -> str:
+    side = "" if lon == -180 else "W" if lon < 0 else "E"
+    return f"{abs(lat):g}°{'S' if lat < 0 else 'N'} {abs(lon):g}°{side}"
 
 
 def _station_names(cells: pd.Series) -> pd.Categorical:
     codes, text = numbers.distinct_text(cells, ())
     if cells.dtype.kind == "f":
         text = text.str.removesuffix(".0")
-    return pd.Categorical(text.fillna(""))[codes]
+    return pd.Categorical(text.fillna("").to_numpy(object)).take(codes)
 
 
 def _bad_flags(table: Table) -> tuple[dict[str, np.ndarray], set[str]]:

@@ -41,7 +41,9 @@ def read_text(path: Path, options: ReadOptions, report: Report) -> Table:
     match = charset_normalizer.from_path(path, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
     if match is None:
         raise InputError("It is not a table or a grid that Isopleth reads. Save it as UTF-8 CSV.")
-    data = str(match).rstrip("\x1a\x00").encode()
+    # UTF-8 needs no copy. DOS ends a file with Ctrl-Z, and loggers pad theirs with zeros.
+    data = bytes(match.raw) if match.encoding == "utf_8" and not match.bom else str(match).encode()
+    data = data.rstrip(b"\x1a\x00")
     del match
     lines = data[:_HEAD_BYTES].splitlines(keepends=True)[: header.HEAD_ROWS]
     texts = [line.decode(errors="ignore").strip("\r\n") for line in lines]
