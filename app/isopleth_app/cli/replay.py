@@ -20,6 +20,7 @@ def replay(
     learning_rate: Annotated[
         float, typer.Option(help="How far a prototype moves towards a reading, from 0 to 1.")
     ] = 0.5,
+    until: Annotated[str | None, typer.Option(help="Stop after this time, as 1997-12-31.")] = None,
     read: reading.Read = None,
     output: console.Output = None,
     overwrite: console.Overwrite = False,
@@ -29,7 +30,7 @@ def replay(
     from isopleth.io.results import check_output
 
     if output:
-        check_output(output, overwrite)
+        check_output(output, overwrite, job="replay")
     obs = reading.read(sources, read)
     target, inputs = console.chosen_variables(obs, target, inputs)
     with console.progress_bar() as progress:
@@ -40,6 +41,7 @@ def replay(
             codebook_size=codebook_size,
             method=method,
             learning_rate=learning_rate,
+            until=until,
             progress=progress,
         )
     known = ", ".join(["time", "position", *(["depth"] if "depth" in obs.coords else []), *inputs])

@@ -39,6 +39,8 @@ class View(pn.viewable.Viewer):
             sizing_mode="stretch_both",
             styles={"position": "relative"},
         )
+        self.shown: Any = None
+        """What is on screen: its `source`, `settings`, the job's `call` and its `result`."""
         self._adopting = False
 
     def __panel__(self) -> pn.Row:

@@ -5,6 +5,7 @@ Environmental Datasets". docs/streams.md gives the equations, and where we depar
 """
 
 from collections.abc import Sequence
+from copy import deepcopy
 from numbers import Integral, Real
 from typing import Literal, NamedTuple, Self
 
@@ -119,8 +120,11 @@ class KSRVQ(RegressorMixin, BaseEstimator):
         guesses, no_target, std = np.zeros(n, GUESS), np.full(n, np.nan), np.empty(n)
         desk, refused = learner.clear_desk(self.learner_), np.zeros(n, bool)
         groups = np.zeros(n, np.int64)
-        learner.run(self.learner_, desk, inputs, no_target, groups, guesses, guesses, refused)
-        calibrate(self.calibration_[0].copy(), guesses, no_target, groups + 1, std)
+        # A copy, because the compiled code cannot take a model that was loaded read-only.
+        learner.run(
+            deepcopy(self.learner_), desk, inputs, no_target, groups, guesses, guesses, refused
+        )
+        calibrate(np.array(self.calibration_[0]), guesses, no_target, groups + 1, std)
         return (guesses["mean"].copy(), std) if return_std else guesses["mean"].copy()
 
     def stream(

@@ -20,6 +20,7 @@ HUBER = 12.0
 """An error counts in the slopes and bandwidths as at most this many recent errors."""
 NOVEL = 0.3
 """A reading is new when its squared distance to the codebook passes this, or the usual one."""
+LOCAL_ERROR_RATE = 0.08
 SETTLING_ROWS, LONGEST_STRIDE = 8000, 8
 """Bandwidths follow every one of the first rows, then every second, and so on, for speed."""
 
@@ -213,5 +214,6 @@ def _quantise(learner: Learner, desk: Desk, rise: float, absolute_error: float) 
         winner, rate = found.nearest, state.learning_rate
         codebook.move(book, winner, desk.reading, rate)
     book.standard[RISE, winner] += rate * (rise - book.standard[RISE, winner])
-    book.standard[ERROR, winner] = 0.85 * desk.near.narrow_mean[ERROR] + 0.15 * absolute_error
+    around = desk.near.narrow_mean[ERROR]
+    book.standard[ERROR, winner] = around + LOCAL_ERROR_RATE * (absolute_error - around)
     return winner

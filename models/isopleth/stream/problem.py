@@ -1,11 +1,13 @@
 """Observations as the arrays that KSR-VQ learns from."""
 
+from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import xarray as xr
 from numpy.typing import NDArray
 
@@ -82,7 +84,7 @@ class Problem:
         return KSRVQ(periods=periods, **settings)
 
 
-def pose(source: Any, target: str, inputs: Sequence[str] = ()) -> Problem:
+def pose(source: Any, target: str, inputs: Sequence[str] = (), until: str | None = None) -> Problem:
     """Check the names against the observations, and build the arrays."""
     obs = read_observations(source)
     if "time" not in obs.coords:
@@ -90,6 +92,8 @@ def pose(source: Any, target: str, inputs: Sequence[str] = ()) -> Problem:
             "A replay needs times, and no column of them was found. Name it with the reader's "
             "option time=COLUMN."
         )
+    if until is not None:
+        obs = obs.isel(obs=slice(rows_until(obs["time"].values, until)))
     place = tuple(name for name in _PLACE_UNITS if name in obs.coords)
     target = variable(obs, target)
     named = [inputs] if isinstance(inputs, str) else inputs
@@ -104,6 +108,14 @@ def pose(source: Any, target: str, inputs: Sequence[str] = ()) -> Problem:
     others = [_finite_or_nan(obs[name].values) for name in (*place[DEPTH:], *inputs)]
     X = np.column_stack([days, obs["lat"].values, wrap_longitude(lon, lon[0]), *others])
     return Problem(obs, target, inputs, place, X, y)
+
+
+def rows_until(times: NDArray[np.datetime64], until: str) -> int:
+    """How many of the ascending times are at or before an ISO time, taken as UTC."""
+    when = pd.to_datetime(str(until), format="ISO8601", utc=True, errors="coerce")
+    if pd.isna(when):
+        raise InputError(f"The time {until!r} is not a date such as 1997-12-31.")
+    return bisect_right(times, when.tz_localize(None), key=pd.Timestamp)
 
 
 def variable(obs: xr.Dataset, name: str) -> str:

@@ -40,12 +40,14 @@ def replay(
     codebook_size: int = 500,
     method: Method = "adaptive",
     learning_rate: float = 0.5,
+    until: str | None = None,
     progress: Progress = silent,
 ) -> xr.Dataset:
     """Run KSR-VQ through observations in time order, predicting each row before it is learned.
 
     `obs` is anything that `read_observations` takes. Time, position and depth are always inputs.
-    The result has one row for each observation; `replay_scores` scores it.
+    The result has one row for each observation, up to the ISO time `until`;
+    `replay_scores` scores it.
 
     >>> import isopleth as ip
     >>> run = replay(ip.datasets.load("pm10").isel(obs=slice(5000)), target="pm10")
@@ -54,7 +56,7 @@ def replay(
     True
     """
     check_settings(codebook_size, method, learning_rate)
-    problem = pose(obs, target, inputs)
+    problem = pose(obs, target, inputs, until)
     settings = {
         "codebook_size": int(codebook_size),
         "method": method,
@@ -77,7 +79,7 @@ def replay(
         run[name] = "obs", values[name], {"long_name": f"{problem.target}: {description}", **units}
     flag = {"long_name": f"over {SURPRISE:g} standard deviations from the prediction"}
     run["surprising"] = "obs", surprising(problem.y, made), flag
-    asked = {"target": problem.target, "inputs": problem.inputs, **settings}
+    asked = {"target": problem.target, "inputs": problem.inputs, "until": until, **settings}
     return run.assign_attrs(job="replay", settings=json.dumps(asked))
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import xarray as xr
 from numpy.typing import NDArray
 
 from isopleth.errors import InputError
@@ -13,6 +14,7 @@ from isopleth.scores import Z95
 from isopleth.stream.left_out import map_kernel
 from isopleth.stream.playback import Playback
 from isopleth.stream.problem import DEPTH, LAT, LON, TIME, variable
+from isopleth.stream.replay import replay
 from isopleth.stream.surface import Surface
 from isopleth_app.library import Library, Source
 from isopleth_app.look import Scale
@@ -48,6 +50,22 @@ class Frame:
     errors: Columns
     bandwidths: Floats
     history: Columns
+
+    @property
+    def source(self) -> Source:
+        """Where the data came from."""
+        return self.scene.source
+
+    @property
+    def call(self) -> dict[str, Any]:
+        """The arguments with which `replay` gives the numbers in this frame."""
+        names = "target", "inputs", *MODEL_SETTINGS
+        return {name: self.settings[name] for name in names} | {"until": self.settings["time"]}
+
+    @property
+    def result(self) -> xr.Dataset:
+        """The run up to this frame. It is worked out anew, so ask for it off the event loop."""
+        return replay(self.source.data(), **self.call)
 
 
 class Projector:

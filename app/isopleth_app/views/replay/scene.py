@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from isopleth.errors import InputError, unknown
+from isopleth.errors import unknown
 from isopleth.geo import place_name
-from isopleth.stream.problem import DEPTH, LAT, LON, TIME, Problem, pose
+from isopleth.stream.problem import DEPTH, LAT, LON, TIME, Problem, pose, rows_until
 from isopleth.stream.seasons import Seasons
 from isopleth_app.library import Source
 from isopleth_app.look import Scale, titled
@@ -123,15 +123,7 @@ class Scene:
 
     def step_at(self, time: str) -> int:
         """The last step at or before an ISO time, or else the first step."""
-        try:
-            when = np.datetime64(time.removesuffix("Z")).astype(self.times.dtype)
-        except ValueError:
-            when = np.datetime64("NaT")
-        if np.isnat(when):
-            raise InputError(f"The time {time!r} is not a date such as 1997-12-31.")
-        return max(
-            0, int(self.ends.searchsorted(self.times.searchsorted(when, "right"), "right")) - 1
-        )
+        return max(0, int(self.ends.searchsorted(rows_until(self.times, time), "right")) - 1)
 
     def time_at(self, step: int) -> str:
         """A step's time in ISO form, with no more digits than it needs."""

@@ -96,6 +96,7 @@ class ReplayView(View):
             self.adopt(**frame.settings)
         stage = self.stage if self.stage and same_scene else self._set_stage(frame.scene)
         stage.draw(frame)
+        self.shown = frame
         self._readout.items = _headlines(frame)
         if newest:
             if frame.ignored:
