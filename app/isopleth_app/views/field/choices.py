@@ -1,0 +1,100 @@
+"""Settings checked against the data, and the call of `fit_field` that they stand for."""
+
+from collections.abc import Callable, Collection
+from typing import Any
+
+from isopleth.errors import InputError, unknown
+from isopleth.gp.cells import POSITION, choose_inputs
+from isopleth.progress import Progress
+from isopleth_app.library import Library
+from isopleth_app.views.field.settings import MAPS, maps_of
+from isopleth_app.views.field.subject import (
+    ALL_TIMES,
+    Subject,
+    subject_of,
+    usual_target,
+    variables_of,
+)
+
+
+class Choices:
+    """A name that the data lack gives way to the default, and is noted in `ignored`."""
+
+    def __init__(self, asked: dict[str, Any], library: Library, progress: Progress) -> None:
+        self.settings, self.ignored = dict(asked), list[str]()
+        source = self._given("dataset", lambda key: library.find(key, "field"))
+        source = source or library.find(library.opening("field", ["olinda"]), "field")
+        variables = variables_of(source.data(progress))
+        target = self._given("target", lambda name: _among("variable", [name], variables)[0])
+        self.subject: Subject = subject_of(source, target or usual_target(source))
+        subject = self.subject
+        bands = self._given("bands", lambda names: _among("band", names, variables))
+        maps = self._given("maps", lambda names: _among("map", names, MAPS))
+        self.settings |= {
+            "dataset": source.key,
+            "target": subject.target,
+            "inputs": self._inputs(),
+            "time": self._given("time", self._time) or subject.usual_time,
+            "bands": subject.true_colour if bands is None else bands,
+            "maps": maps or ["prediction"],
+        }
+
+    @property
+    def maps(self) -> list[str]:
+        """The chosen maps that the model has."""
+        offered = maps_of(self.settings["model"])
+        return [name for name in offered if name in self.settings["maps"]] or ["prediction"]
+
+    @property
+    def call(self) -> dict[str, Any]:
+        """The arguments of `fit_field`, without those that the model takes no notice of."""
+        settings, model = self.settings, self.settings["model"]
+        call = {
+            "target": settings["target"],
+            "inputs": settings["inputs"],
+            "time": None if settings["time"] == ALL_TIMES else settings["time"],
+            "model": model,
+            "kernel": None if settings["kernel"] == "auto" else settings["kernel"],
+            "rank": settings["rank"] or None,
+            "compare": "comparison" in self.maps,
+        }
+        if model == "block":
+            call["n_clusters"] = "auto" if settings["auto_clusters"] else settings["n_clusters"]
+            call["complement_threshold"] = settings["complement_threshold"]
+        if model == "spi":
+            call["lam"] = settings["lam"]
+        return {name: value for name, value in call.items() if value is not None}
+
+    def _inputs(self) -> list[str]:
+        subject = self.subject
+        offered = [*subject.variables, POSITION]
+        names = self._given("inputs", lambda names: _among("variable", names, offered))
+        names = subject.usual_inputs if names is None else names
+        return choose_inputs(
+            subject.data, subject.target, [n for n in names if n != subject.target]
+        )
+
+    def _time(self, text: str) -> str | None:
+        text = text.strip()
+        if not text or not self.subject.times:
+            return None
+        if text.lower() == ALL_TIMES and self.subject.is_table:
+            return ALL_TIMES
+        if text == ALL_TIMES:
+            raise InputError("A grid is mapped one time at a time.")
+        self.subject.at(text)
+        return text
+
+    def _given(self, name: str, find: Callable[[Any], Any]) -> Any:
+        try:
+            return None if self.settings[name] is None else find(self.settings[name])
+        except InputError as error:
+            self.ignored.append(str(error))
+            return None
+
+
+def _among(kind: str, names: list[str], known: Collection[str]) -> list[str]:
+    for name in names:
+        if name not in known:
+            raise unknown(kind, name[:100], known)
+    return list(dict.fromkeys(names))
