@@ -42,7 +42,7 @@ def test_it_prints_and_saves_the_numbers_that_python_gives(table, capsys):
     [
         ("replay nowhere.csv", "nowhere.csv"),
         ("nowhere.csv", "nowhere.csv"),
-        ("replay {} --target pm25", "Did you mean 'pm10'"),
+        ("replay {} --target pm1", "Did you mean 'pm10'"),
         ("replay {}", "--target"),
         ("replay {} --target pm10 --codebook-size 0", "codebook size"),
         ("replay olinda", "grid"),

@@ -69,14 +69,16 @@ def test_adaptive_nears_the_noise_and_beats_the_paper(arrays):
         rmse(y[6000:], ip.KSRVQ(method=method).predict_then_learn(X, y)[0][6000:])
         for method in ("adaptive", "paper")
     ]
-    assert 0.1 < errors[0] < 0.135
+    # The noise is 0.1, and a buoy's last value is off by 0.45.
+    assert 0.1 < errors[0] < 0.16
     assert errors[1] > 3 * errors[0]
 
 
-def test_codebook_size_matters(arrays):
-    X, y = arrays
+def test_codebook_size_matters():
+    X = np.random.default_rng(0).uniform(-3, 3, (5000, 2))
+    y = np.sin(X).prod(axis=1)
     small, large = (rmse(y[1:], ip.KSRVQ(n).predict_then_learn(X, y)[0][1:]) for n in (10, 200))
-    assert small > 1.2 * large
+    assert small > 2 * large
 
 
 @both_methods

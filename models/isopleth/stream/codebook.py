@@ -16,7 +16,7 @@ STANDARD_LIMIT = 1e6
 """Standard values are held within this, so that single precision cannot overflow."""
 
 # The rows of `Codebook.standard` that follow the inputs.
-TARGET, RISE, ERROR = -3, -2, -1
+TARGET, RISE = -2, -1
 
 
 class Codebook(NamedTuple):
@@ -26,7 +26,9 @@ class Codebook(NamedTuple):
     """The inputs, then the target, in the user's units."""
     standard: Singles
     """The same as (value - origin) / scale, for the loops. Then RISE, how far the target lay above
-    the kernel mean that came before it, and ERROR, the recent absolute error around there."""
+    the kernel mean that came before it."""
+    error: Singles
+    """The recent absolute error at each prototype, in the target's standard units."""
     origin: Doubles
     scale: Doubles
     """Zero for a column that has not varied yet."""
@@ -45,7 +47,8 @@ def empty_codebook(capacity: int, periods: Doubles) -> Codebook:
     d, places = len(periods), -(-capacity // LANES) * LANES
     return Codebook(
         prototypes=np.zeros((d + 1, capacity)),
-        standard=np.zeros((d + 3, places), np.float32),
+        standard=np.zeros((d + 2, places), np.float32),
+        error=np.zeros(capacity, np.float32),
         origin=np.full(d + 1, np.nan),
         scale=np.zeros(d + 1),
         period=np.append(periods, 0.0),

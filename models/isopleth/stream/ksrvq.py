@@ -32,6 +32,8 @@ REFRESH_GROWTH = {"adaptive": 4, "paper": 32}
 """The bandwidth rule is worked out again each time the stream has grown by one part in this."""
 CHUNK_ROWS = 16_384
 """...and at least this often."""
+LEAP = 10.0
+"""A target whose scale changes by this factor between two refreshes is learned afresh."""
 
 
 class Predictions(NamedTuple):
@@ -227,8 +229,10 @@ class KSRVQ(RegressorMixin, BaseEstimator):
         book, widths = self.learner_.book, self.learner_.widths
         self.next_refresh_ = n + min(CHUNK_ROWS, max(1, n // REFRESH_GROWTH[self.method]))
         median, sigma, scale = np.array([bandwidth.spread(each) for each in self.sketches_]).T
-        before = widths.rule * book.scale[:-1]
+        before, target_scale = widths.rule * book.scale[:-1], book.scale[-1]
         restandardise(book, median, scale)
+        if target_scale and not 1 / LEAP < scale[-1] / target_scale < LEAP:
+            learner.relearn(self.learner_, median[-1])
         rule = bandwidth.normal_reference(sigma[:-1], n)
         if self.method == "adaptive":
             # An input that only rises is a clock. Its spread grows with the record's length, which

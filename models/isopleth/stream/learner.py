@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from isopleth.stream import codebook, slopes, smoother
-from isopleth.stream.codebook import ERROR, RISE, TARGET, Codebook
+from isopleth.stream.codebook import RISE, TARGET, Codebook
 from isopleth.stream.compiled import Doubles, Record, Row, Singles, clip, entry, record, step
 from isopleth.stream.slopes import LOCAL, Slopes
 from isopleth.stream.smoother import Neighbourhood
@@ -68,6 +68,25 @@ def clear_desk(learner: Learner) -> Desk:
     return Desk(near, terms, reading, np.zeros((2, len(near.squared)), np.float32))
 
 
+def relearn(learner: Learner, median: float) -> None:
+    """Forget what was learned in the target's old standard units, after its scale has leapt.
+
+    Either the target has really changed, or one of the very first readings was wild, when there
+    was nothing to tell that by. Such a reading is now plain, and is taken out of the codebook.
+    """
+    book, state = learner.book, learner.state
+    used = book.size[0]["used"]
+    targets = book.prototypes[-1, :used]
+    wild = np.abs(targets - median) > 10 * WILD * book.scale[-1]
+    if wild.any():
+        targets[wild] = median
+        book.standard[TARGET, :used] = (targets - book.origin[-1]) / book.scale[-1]
+        state["least"], state["most"] = targets.min(), targets.max()
+    for learned in (*learner.slopes, learner.widths.gradient_square, book.standard[RISE]):
+        learned.fill(0)
+    book.error[:] = state["recent_error"] = 0.5
+
+
 @entry
 def run(
     learner: Learner,
@@ -112,7 +131,7 @@ def _predict(learner: Learner, desk: Desk, x: Doubles, guess: Row) -> None:
         mean += slopes.correction(learner.slopes, near, desk.terms)
     guess.mean = _within_reason(state, book.origin[-1] + scale * mean)
     guess.recent_error = scale * state.recent_error
-    guess.local_error = scale * near.narrow_mean[ERROR]
+    guess.local_error = scale * book.error[near.found[0].nearest]
     guess.disagreement = scale * smoother.disagreement(near, book)
     guess.remoteness = math.log1p(near.found[0].least) - state.usual_remoteness
     guess.ceiling = state.most - state.least
@@ -214,6 +233,6 @@ def _quantise(learner: Learner, desk: Desk, rise: float, absolute_error: float) 
         winner, rate = found.nearest, state.learning_rate
         codebook.move(book, winner, desk.reading, rate)
     book.standard[RISE, winner] += rate * (rise - book.standard[RISE, winner])
-    around = desk.near.narrow_mean[ERROR]
-    book.standard[ERROR, winner] = around + LOCAL_ERROR_RATE * (absolute_error - around)
+    around = book.error[found.nearest]
+    book.error[winner] = around + LOCAL_ERROR_RATE * (absolute_error - around)
     return winner

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from isopleth.baselines.last_value import Codes, codes, last_value
 from isopleth.errors import InputError, unknown
 from isopleth.geo import wrap_longitude
-from isopleth.io.observations import read_observations
+from isopleth.io.sources import read_any
 from isopleth.stream.compiled import Doubles
 from isopleth.stream.ksrvq import KSRVQ
 
@@ -86,7 +86,12 @@ class Problem:
 
 def pose(source: Any, target: str, inputs: Sequence[str] = (), until: str | None = None) -> Problem:
     """Check the names against the observations, and build the arrays."""
-    obs = read_observations(source)
+    obs = read_any(source)
+    if "obs" not in obs.dims:
+        raise InputError(
+            "This is a grid, and a replay needs readings at stations. Map it as a field, or find "
+            "its network."
+        )
     if "time" not in obs.coords:
         raise InputError(
             "A replay needs times, and no column of them was found. Name it with the reader's "

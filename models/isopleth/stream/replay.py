@@ -45,7 +45,7 @@ def replay(
 ) -> xr.Dataset:
     """Run KSR-VQ through observations in time order, predicting each row before it is learned.
 
-    `obs` is anything that `read_observations` takes. Time, position and depth are always inputs.
+    `obs` is observations, a table or a file of them. Time, position and depth are always inputs.
     The result has one row for each observation, up to the ISO time `until`;
     `replay_scores` scores it.
 

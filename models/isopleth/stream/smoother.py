@@ -30,7 +30,7 @@ class Neighbourhood(NamedTuple):
     """With `narrow`, the weights of two kernels. The paper has one, so there they are equal."""
     narrow_mean: Doubles
     wide_mean: Doubles
-    """With `narrow_mean`, the weighted mean of each row of `offsets`, then TARGET, RISE, ERROR."""
+    """With `narrow_mean`, the weighted mean of each row of `offsets`, then TARGET and RISE."""
     found: Record
 
 
@@ -38,9 +38,9 @@ def blank_neighbourhood(book: Codebook) -> Neighbourhood:
     """Room to work in. Each caller has its own, so predicting never changes a model."""
     rows, places = book.standard.shape
     return Neighbourhood(
-        query=np.zeros(rows - 3, np.float32),
-        sharpness=np.zeros(rows - 3, np.float32),
-        offsets=np.zeros((rows - 3, places), np.float32),
+        query=np.zeros(rows - 2, np.float32),
+        sharpness=np.zeros(rows - 2, np.float32),
+        offsets=np.zeros((rows - 2, places), np.float32),
         squared=np.zeros(places, np.float32),
         narrow=np.zeros(places, np.float32),
         wide=np.zeros(places, np.float32),
