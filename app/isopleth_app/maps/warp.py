@@ -23,6 +23,7 @@ OUTSIDE = -1
 _MESH_PIXELS = 16
 _MOST_BEND_CELLS = 0.1
 _OUTLINE_POINTS = 200
+_ALL_ROUND_DEGREES, _POLAR_DEGREES = 345, 85
 
 
 class Warp:
@@ -47,7 +48,7 @@ class Warp:
             mesh = np.meshgrid(
                 *(np.linspace(each[0], each[-1], _OUTLINE_POINTS) for each in (x, y))
             )
-            east, north = project.transform(*mesh, direction="INVERSE")
+            east, north = project.transform(mesh[0], mesh[1], direction="INVERSE")
             self.region = _around(north, east, 0.0)
             self._find = partial(_projected, project, crs.is_geographic, y, x)
 
@@ -71,7 +72,12 @@ def pick(values: NDArray[np.number], cells: Indices) -> NDArray[np.float32]:
 
 def _around(lat: Floats, lon: Floats, margin: float) -> Region:
     on_earth = np.isfinite(lat) & np.isfinite(lon)
-    return Region.around(lat[on_earth], lon[on_earth], margin)
+    region = Region.around(lat[on_earth], lon[on_earth], margin)
+    if region.east - region.west < _ALL_ROUND_DEGREES:
+        return region
+    # No sample falls on the pole itself, or on every meridian.
+    north, south = (90 if each > _POLAR_DEGREES else each for each in (region.north, -region.south))
+    return Region(-180, 180, -south, north)
 
 
 def _edges(centres: Floats) -> Floats:

@@ -18,6 +18,7 @@ SETTLE_MS = 90
 _OPENING_PIXELS = 256, 256
 _MOST_PIXELS = 2560
 _SURROUND_PIXELS = 128
+_BLEED_PIXELS = 4
 
 # Bokeh's own `match_aspect` lets go once a user has zoomed, and maps then stretch when resized.
 _KEEP_SHAPE = """
@@ -71,8 +72,12 @@ class Zoom:
     def tiles(self, extent: Region) -> list[Tile]:
         """Cover a raster's extent: sharply where it is in view, coarsely around that for a pan."""
         view, (width, height) = self.window, self._pixels
-        west, east = np.clip([view.west, view.east], extent.west, extent.east).tolist()
-        south, north = np.clip([view.south, view.north], extent.south, extent.north).tolist()
+        dx = _BLEED_PIXELS * (view.east - view.west) / width
+        dy = _BLEED_PIXELS * (view.north - view.south) / height
+        west, east = np.clip([view.west - dx, view.east + dx], extent.west, extent.east).tolist()
+        south, north = np.clip(
+            [view.south - dy, view.north + dy], extent.south, extent.north
+        ).tolist()
         around = (
             Region(extent.west, west, extent.south, extent.north),
             Region(east, extent.east, extent.south, extent.north),

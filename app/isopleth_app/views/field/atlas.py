@@ -6,7 +6,7 @@ from math import ceil
 import numpy as np
 import panel as pn
 from bokeh.events import Tap
-from bokeh.models import AdaptiveTicker, BasicTicker, FixedTicker, PlainText, Title
+from bokeh.models import AdaptiveTicker, BasicTicker, FixedTicker, NoOverlap, PlainText, Title
 from bokeh.transform import transform
 
 from isopleth_app.look import Look
@@ -24,7 +24,7 @@ DIMMED = 0.13
 
 _LAPTOP_PIXELS = {True: (640, 650), False: (1060, 650)}
 """The maps' room, with and without the charts. Larger screens have about the same shape."""
-_BORDERS = {"left": 20, "right": 8, "top": 24, "bottom": 56}
+_BORDERS = {"left": 22, "right": 6, "top": 24, "bottom": 62}
 _MARKER_TOOLTIPS = [
     ("Station", "@name"),
     ("Observed", "@observed"),
@@ -42,19 +42,23 @@ class Plate:
         self.figure = plot = self.map.figure
         self._shore = list(plot.renderers[:3])
         self._title = PlainText(text="")
-        plot.update(name=f"{name} map", title=Title(text=self._title, text_font_size="12px"))
+        plot.update(name=f"{name} map", title=Title(text=self._title))
         plot.update(toolbar_inner=True, toolbar_location="right")
         plot.update(**{f"min_border_{side}": size for side, size in _BORDERS.items()})
         plot.yaxis.major_label_orientation = "vertical"
         for axis in plot.axis:
             axis.ticker = AdaptiveTicker(mantissas=[1, 2, 3, 6], desired_num_ticks=3)
-            axis.update(major_label_text_font_size="10px", major_label_standoff=2, major_tick_out=2)
+            axis.update(
+                major_label_standoff=2,
+                major_tick_out=2,
+                major_label_policy=NoOverlap(min_distance=24),
+            )
         zoom.follow(plot)
         self._raster = self.map.raster(
             name, [("Value", "@value"), ("At", "$y{0.000}°, $x{0.000}°")]
         )
         self._key = self.map.key("below")
-        self._key.bar.update(title=None, major_label_text_font_size="10px", padding=2, margin=0)
+        self._key.bar.update(title=None, padding=2, margin=0)
         self._markers = self.map.points(
             f"{name} stations",
             ["colour", "alpha", *_MARKER_COLUMNS],
@@ -140,10 +144,11 @@ class Atlas(pn.viewable.Viewer):
             self._plates = {name: self._plates.get(name) or self._plate(name) for name in names}
             self._grid[:] = [plate.map.__panel__() for plate in self._plates.values()]
         columns = best_columns(len(names), self.subject.region.aspect, *_LAPTOP_PIXELS[charts])
-        self._grid.styles = room(1.55)["styles"] | {
+        self._grid.styles = room(1.48)["styles"] | {
             "display": "grid",
             "grid-template-columns": f"repeat({columns}, minmax(0, 1fr))",
-            "grid-auto-rows": "minmax(0, 1fr)",
+            "grid-template-rows": f"repeat({ceil(len(names) / columns)}, minmax(0, 1fr))",
+            "grid-auto-rows": "0",
         }
 
     def _plate(self, name: str) -> Plate:

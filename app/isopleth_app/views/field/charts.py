@@ -3,7 +3,6 @@
 import numpy as np
 import pandas as pd
 from bokeh.models import ColumnDataSource, HoverTool, NumeralTickFormatter, PlainText
-from bokeh.plotting import figure
 
 from isopleth_app.look import BASELINE, MODEL, chart
 from isopleth_app.views.field.layers import CLUSTER_COLOURS
@@ -15,18 +14,23 @@ class InputSpace:
     def __init__(self) -> None:
         columns = "x", "y", "cluster", "colour", "alpha"
         self.source = ColumnDataSource({name: [] for name in columns}, name="input space")
-        self.figure = plot = chart("Input space", name="input space chart")
+        self.figure = plot = chart("Input space", x_range=(0, 1), y_range=(0, 1))
         dots = plot.scatter(
             source=self.source, size=3, fill_color="colour", fill_alpha="alpha", line_color=None
         )
         plot.add_tools(HoverTool(renderers=[dots], tooltips=[("Cluster", "@cluster")], limit=1))
         self._names = PlainText(text=""), PlainText(text="")
         plot.xaxis.axis_label, plot.yaxis.axis_label = self._names
-        _compact(plot)
+        plot.axis.axis_label_standoff = 0
 
     def show(self, points: pd.DataFrame, axes: list[str], cluster: int | None) -> None:
         """Draw the points, whose index is their cluster."""
         labels = points.index.to_numpy()
+        for limits, name in zip((self.figure.x_range, self.figure.y_range), axes, strict=True):
+            # A few wild cells would squeeze all the rest into a corner.
+            low, high = points[name].astype(float).quantile([0.002, 0.998]).fillna(0)
+            margin = 0.05 * (high - low) or 1.0
+            limits.update(start=low - margin, end=high + margin)
         self._names[0].text, self._names[1].text = axes
         self.source.data = {
             "x": points[axes[0]].to_numpy(float),
@@ -51,7 +55,7 @@ class Calibration:
         plot.add_tools(HoverTool(renderers=[line], tooltips=tooltips, mode="vline"))
         plot.xaxis.axis_label, plot.yaxis.axis_label = "Interval", "Held-out cells inside"
         plot.axis.formatter, plot.axis.ticker = NumeralTickFormatter(format="0%"), [0, 0.5, 0.95]
-        _compact(plot)
+        plot.axis.axis_label_standoff = 0
 
     def show(self, whole: pd.DataFrame, lit: pd.DataFrame | None, cluster: int | None) -> None:
         """Draw the curve of all cells, and that of the cluster that is lit up."""
@@ -62,9 +66,3 @@ class Calibration:
             "all": whole["observed"].to_numpy(),
             "lit": (whole if lit is None else lit)["observed"].to_numpy(),
         }
-
-
-def _compact(plot: figure) -> None:
-    plot.title.text_font_size = "12px"
-    plot.axis.axis_label_text_font_size, plot.axis.major_label_text_font_size = "11px", "10px"
-    plot.axis.axis_label_standoff = 2

@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection
 from typing import Any
 
 from isopleth.errors import InputError, unknown
-from isopleth.gp.cells import POSITION, choose_inputs
+from isopleth.gp.cells import choose_inputs
 from isopleth.progress import Progress
 from isopleth_app.library import Library
 from isopleth_app.views.field.settings import MAPS, maps_of
@@ -56,6 +56,7 @@ class Choices:
             "model": model,
             "kernel": None if settings["kernel"] == "auto" else settings["kernel"],
             "rank": settings["rank"] or None,
+            "hold_out": settings["hold_out"],
             "compare": "comparison" in self.maps,
         }
         if model == "block":
@@ -67,7 +68,7 @@ class Choices:
 
     def _inputs(self) -> list[str]:
         subject = self.subject
-        offered = [*subject.variables, POSITION]
+        offered = [*subject.inputs, subject.target]
         names = self._given("inputs", lambda names: _among("variable", names, offered))
         names = subject.usual_inputs if names is None else names
         return choose_inputs(

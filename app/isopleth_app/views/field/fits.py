@@ -30,9 +30,9 @@ class Fit:
 
     def __init__(self, subject: Subject, call: dict[str, Any], result: xr.Dataset) -> None:
         self.subject, self.call, self.result = subject, call, result
-        self.sheet: Sheet = sheet_of(subject, result)
+        self.sheet: Sheet = sheet_of(subject, result, call["inputs"])
         self.clusters = cluster_table(result)
-        self.layers = layers_of(subject, result, call["model"], self.sheet)
+        self.layers = layers_of(subject, result, call, self.sheet)
         self.calibration = calibration(result)
         self.points = self._points()
 
@@ -53,7 +53,7 @@ class Fit:
         """The two inputs that are least alike, which spreads the clusters out most."""
         inputs = self.points.iloc[:, :-1]
         if inputs.shape[1] < 2 or list(inputs) == ["longitude", "latitude"]:
-            return list(self.points)[:2]
+            return list(self.points.columns[:2])
         alike = inputs.corr().abs().fillna(1).to_numpy() + np.eye(inputs.shape[1])
         return [inputs.columns[i] for i in sorted(np.unravel_index(alike.argmin(), alike.shape))]
 

@@ -21,7 +21,9 @@ _VALUES_FOR_A_SCALE = 100_000
 
 
 def _is_vivid(colour: str) -> bool:
-    return bool(np.ptp(list(bytes.fromhex(colour[1:]))) > 50)
+    """Unlike grey, and clear of both the light and the dark background."""
+    rgb = list(bytes.fromhex(colour[1:]))
+    return bool(np.ptp(rgb) > 50 and 75 < np.dot(rgb, [0.3, 0.59, 0.11]) < 205)
 
 
 CLUSTER_COLOURS = (BASELINE, *filter(_is_vivid, colorcet.b_glasbey_category10))
@@ -66,25 +68,30 @@ def some_of(values: NDArray[Any], most: int) -> NDArray[Any]:
     return values[np.random.default_rng(0).choice(len(values), most, replace=False)]
 
 
-def layers_of(subject: Subject, result: xr.Dataset, model: str, sheet: Sheet) -> dict[str, Layer]:
+def layers_of(
+    subject: Subject, result: xr.Dataset, call: dict[str, Any], sheet: Sheet
+) -> dict[str, Layer]:
     """Every map of a result."""
 
     def layer(name: str, title: str, scale: Scale, **more: Any) -> Layer:
         cells = sheet.grid[name].to_numpy().ravel() if name in sheet.grid else None
         markers = None if sheet.markers is None else sheet.markers[name].to_numpy(float)
-        return Layer(title, scale, cells, markers, **{"opacity": sheet.support} | more)
+        return replace(Layer(title, scale, cells, markers, opacity=sheet.support), **more)
 
     target, units = titled(subject.target, subject.units), subject.units
     observed = result["observed"] if sheet.markers is None else sheet.markers["observed"]
     values = Scale.sequential("", *_usual_range(np.ravel(observed)))
-    spread = Scale.sequential("", *_usual_range(np.ravel(sheet.grid["std"])) ** 2, "matter")
+    low, high = _usual_range(np.ravel(sheet.grid["std"])) ** 2
+    spread = Scale.sequential("", low, high, "matter")
     squared_units = units and (f"{units}²" if units.isalpha() or units == "°C" else f"[{units}]²")
     variance = layer("std", titled("Variance", squared_units), spread, squared=True, opacity=None)
     count = int(max(np.nanmax(each["cluster"]) for each in (result, sheet.grid))) + 1
     numbers = {i: str(i or "C") for i in range(count) if i % (count // 13 + 1) == 0}
+    # Between stations the other inputs are unknown.
+    predicted = "By position alone:" if subject.is_table and call["inputs"][:-1] else "Predicted"
     layers = {
         "observed": layer("observed", f"Observed {target}", values),
-        "prediction": layer("prediction", f"Predicted {target}", values),
+        "prediction": layer("prediction", f"{predicted} {target}", values),
         "residual": layer(
             "normalised_residual", "Normalised residual (σ)", Scale.diverging("", RESIDUAL_LIMIT)
         ),
@@ -100,8 +107,12 @@ def layers_of(subject: Subject, result: xr.Dataset, model: str, sheet: Sheet) ->
             labels={0: "Fitted", 1: "Held out"},
         ),
     }
+    layers["prediction"] = replace(layers["prediction"], markers=layers["observed"].markers)
     if "comparison" in result:
-        scale, labels = _classes((RIVAL, NEITHER, MODEL), -1), {-1: "Low-rank", 1: MODELS[model]}
+        scale, labels = (
+            _classes((RIVAL, NEITHER, MODEL), -1),
+            {-1: "Low-rank", 1: MODELS[call["model"]]},
+        )
         layers["comparison"] = layer("comparison", "Did better: top 5%", scale, labels=labels)
     if sheet.markers is None:
         for name in {"comparison", "held_out"} & set(layers):

@@ -91,6 +91,12 @@ class FieldSettings(Settings):
         label="Lambda",
         doc="Larger values leave fewer links. Past 1,500 rows, neighbours set the links instead.",
     )
+    hold_out = param.Number(
+        0.2,
+        bounds=(0, 0.5),
+        label="Held-out share",
+        doc="The share left out, in blocks, for the scores. With 0 the model sees everything.",
+    )
     maps = param.List(
         [name for name in MAPS if name != "held_out"],
         label="Maps",

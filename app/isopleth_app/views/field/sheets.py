@@ -6,9 +6,11 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 from numpy.typing import NDArray
+from scipy.ndimage import distance_transform_edt
 from scipy.spatial import KDTree
 
 from isopleth.geo import cartesian_km, place_name
+from isopleth.gp.cells import POSITION
 from isopleth.gp.stations import station_map
 from isopleth.io.grids import cell_positions
 from isopleth_app.maps.region import Floats, Region
@@ -17,6 +19,7 @@ from isopleth_app.views.field.subject import Subject
 
 MOST_MARKERS = 3000
 _SPACINGS_SUPPORTED = 2.0
+_REACHES_IN_A_MAP = 20
 
 
 @dataclass(frozen=True)
@@ -30,7 +33,7 @@ class Sheet:
     markers: pd.DataFrame | None = None
     """For a table, one row for each place."""
     support: Floats | None = None
-    """For a table, each cell's opacity, which falls to nothing far from the stations."""
+    """For a map from position alone, each cell's opacity: nothing, far from all observations."""
 
     def places(self, rows: Indices) -> tuple[Floats, Floats]:
         """The map's x and the latitude of some of the result's flat rows."""
@@ -41,10 +44,12 @@ class Sheet:
         return self.region.x(lon), lat.to_numpy()
 
 
-def sheet_of(subject: Subject, result: xr.Dataset) -> Sheet:
-    """The sheet for a result."""
+def sheet_of(subject: Subject, result: xr.Dataset, inputs: list[str]) -> Sheet:
+    """The sheet for the result of a fit on these inputs."""
     if subject.warp:
-        return Sheet(result, subject.region, result, subject.warp)
+        gaps = np.isnan(result["observed"].to_numpy())
+        support = _support_in(gaps) if inputs == [POSITION] and gaps.any() else None
+        return Sheet(result, subject.region, result, subject.warp, support=support)
     grid, markers = station_map(result), _markers(result, subject.region)
     warp = Warp(grid["prediction"])
     return Sheet(result, subject.region, grid, warp, markers, _support(grid, markers))
@@ -63,7 +68,7 @@ def _markers(result: xr.Dataset, region: Region) -> pd.DataFrame:
         step *= 2
     markers = places.mean(numeric_only=True).reset_index(drop=True)
     markers["rows"] = places.size().to_numpy()
-    markers["cluster"] = _commonest(places.ngroup().to_numpy(), rows["cluster"].to_numpy(int))
+    markers["cluster"] = _commonest(places.ngroup().to_numpy(int), rows["cluster"].to_numpy(int))
     named = zip(places["name"].first(), markers["lat"], markers["lon"], strict=True)
     markers["name"] = [str(name) or place_name(lat, lon) for name, lat, lon in named]
     return markers
@@ -75,10 +80,15 @@ def _commonest(groups: Indices, labels: Indices) -> NDArray[np.intp]:
     return counts.argmax(axis=1)
 
 
+def _support_in(gaps: NDArray[np.bool_]) -> Floats:
+    reach = max(_SPACINGS_SUPPORTED, max(gaps.shape) / _REACHES_IN_A_MAP)
+    return np.clip(2 - distance_transform_edt(gaps) / reach, 0, 1).astype(np.float32).ravel()
+
+
 def _support(grid: xr.Dataset, markers: pd.DataFrame) -> Floats:
     stations = KDTree(cartesian_km(markers["lat"], markers["lon"]))
     away = stations.query(cartesian_km(grid["lat"].values[:, None], grid["lon"].values))[0]
     spacing = np.quantile(stations.query(stations.data, [2])[0], 0.9, method="lower")
     span = np.linalg.norm(stations.maxes - stations.mins)
-    reach = max(_SPACINGS_SUPPORTED * spacing, span / 20)
+    reach = max(_SPACINGS_SUPPORTED * spacing, span / _REACHES_IN_A_MAP)
     return np.clip(2 - away / reach, 0, 1).ravel()

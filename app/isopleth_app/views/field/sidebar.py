@@ -5,7 +5,6 @@ from collections.abc import Callable
 import panel as pn
 import panel_material_ui as pmui
 
-from isopleth.gp.cells import POSITION
 from isopleth_app.parts import controls
 from isopleth_app.parts.text import Caption
 from isopleth_app.views.field.fits import Shown
@@ -45,7 +44,7 @@ class Sidebar:
         self._bands = controls.several(settings, "bands")
         self._axes = controls.several(settings, "axes")
         self._credit = Caption(sizing_mode="stretch_width", margin=(8, 16))
-        rare = self._auto, controls.switch(settings, "charts"), self._bands, self._axes
+        rare = self._auto, controls.slider(settings, "hold_out", 0.05), self._bands, self._axes
         self.parts = [
             controls.heading("Data"),
             *(self.dataset, self._target, self._inputs, self._when),
@@ -53,7 +52,7 @@ class Sidebar:
             *(controls.select(settings, "model"), self._count, self._lam, self._threshold),
             pn.Row(controls.select(settings, "kernel"), self._rank, sizing_mode="stretch_width"),
             controls.heading("Maps"),
-            *(self._maps, self._colour),
+            *(self._maps, self._colour, controls.switch(settings, "charts")),
             pmui.Details(
                 *rare, title="More", collapsed=True, sizing_mode="stretch_width", margin=(4, 14)
             ),
@@ -73,9 +72,8 @@ class Sidebar:
 
     def suit_data(self, subject: Subject) -> None:
         """Offer the subject's variables and times."""
-        others = [name for name in subject.variables if name != subject.target]
         self._target.sync(options=subject.variables)
-        self._inputs.sync(options=[*others, POSITION])
+        self._inputs.sync(options=subject.inputs)
         self._when.visible = len(subject.times) > 1
         is_scene = not subject.is_table and len(subject.variables) > 2
         self._bands.sync(options=subject.variables, visible=is_scene)

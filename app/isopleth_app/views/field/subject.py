@@ -8,7 +8,7 @@ import pandas as pd
 import xarray as xr
 
 from isopleth.errors import InputError
-from isopleth.gp.cells import POSITION, choose_inputs, select_time
+from isopleth.gp.cells import POSITION, select_time
 from isopleth.io.grids import cell_positions
 from isopleth_app.library import Source
 from isopleth_app.maps.region import Region, mostly_at_sea
@@ -33,7 +33,7 @@ class Subject:
         self.variables = variables_of(self.data)
         if self.is_table:
             placed = np.isfinite(self.data[target] + self.data["lat"] + self.data["lon"])
-            self._rows = self.data[[target]].isel(obs=placed.values)
+            self._rows = self.data[[target]].isel(obs=np.asarray(placed))
             if not self._rows.sizes["obs"]:
                 raise InputError(f"{target!r} has no value with a position. Choose another target.")
         self.warp = None if self.is_table else Warp(self.data[target])
@@ -98,12 +98,19 @@ class Subject:
 
     @property
     def usual_inputs(self) -> list[str]:
-        """The catalogue's inputs, a scene's other bands, or the engine's own choice."""
+        """The catalogue's inputs, a scene's other bands, or position and any depth."""
         entry, bands = self.source.entry, _bands(self.variables)
-        names = entry.inputs if entry else bands if self.target in bands else None
-        if names is None:
-            return choose_inputs(self.data, self.target, None)
-        return [name for name in names if name != self.target][:_MOST_DEFAULT_BANDS] or [POSITION]
+        names = entry.inputs if entry else bands if self.target in bands else []
+        names = [name for name in names if name != self.target][:_MOST_DEFAULT_BANDS]
+        return names or [name for name in self.inputs if name not in self.variables]
+
+    @cached_property
+    def inputs(self) -> list[str]:
+        """What the target can be predicted from."""
+        others = [name for name in self.variables if name != self.target]
+        has_depth = self.is_table and "depth" in self.data.coords
+        varies = has_depth and bool(self._rows["depth"].max() > self._rows["depth"].min())
+        return [*others, *["depth"] * varies, POSITION]
 
     @cached_property
     def true_colour(self) -> list[str]:

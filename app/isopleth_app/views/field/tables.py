@@ -1,5 +1,6 @@
 """The headline figures, the scores and the clusters, as text."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -48,7 +49,7 @@ def cluster_table(shown: Shown) -> dict[str, Any]:
     """The parameters of the table of clusters."""
     clusters, lit = shown.fit.clusters, shown.settings["cluster"]
     columns = dict(_CLUSTERS)
-    for name in clusters:
+    for name in clusters.columns:
         kind, _, variable = name.partition("_")
         if kind == "mean":
             columns[name] = f"Mean {variable}", f"The mean of {variable} over the cluster."
@@ -61,11 +62,11 @@ def cluster_table(shown: Shown) -> dict[str, Any]:
         "columns": [first, *columns.values()],
         "rows": _rows(clusters[list(columns)], lambda label: str(label or "C")),
         "colours": [CLUSTER_COLOURS[label] for label in clusters.index],
-        "selected": -1 if lit is None else int(clusters.index.get_loc(lit)),
+        "selected": -1 if lit is None else list(clusters.index).index(lit),
     }
 
 
-def _rows(table: pd.DataFrame, name: Any) -> list[list[str]]:
+def _rows(table: pd.DataFrame, name: Callable[[Any], str]) -> list[list[str]]:
     forms = {"size": lambda size: f"{size:,.0f}", "coverage": lambda share: figure(share, ".1%")}
     return [
         [name(label), *(forms.get(str(key), _number)(value) for key, value in row.items())]
