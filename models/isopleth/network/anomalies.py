@@ -46,7 +46,7 @@ class Anomalies:
         """Refuse too few times for a correlation to mean anything."""
         if len(self.time) < LEAST_SAMPLES:
             raise InputError(
-                f"{what} has {len(self.time)} times; a network needs {LEAST_SAMPLES} or more. {mend}"
+                f"{what} has {len(self.time)} times; a network needs {LEAST_SAMPLES}. {mend}"
             )
 
     @property
@@ -78,7 +78,7 @@ class Anomalies:
         if len(self.nodes) > MOST_DENSE_NODES:
             raise InputError(
                 f"{len(self.nodes):,} nodes are too many for a dense matrix, which takes "
-                f"{MOST_DENSE_NODES:,}. Coarsen, choose a region, or use the solver 'neighbourhood'."
+                f"{MOST_DENSE_NODES:,}. Coarsen, choose a region, or set solver to neighbourhood."
             )
         total = np.zeros((len(self.nodes), len(self.nodes)))
         for start in range(0, len(self.time), 2048):

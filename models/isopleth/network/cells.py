@@ -12,11 +12,9 @@ from scipy import sparse
 from isopleth import geo
 from isopleth.errors import InputError
 from isopleth.io.grids import cell_positions
+from isopleth.network.region import Region, inside
 from isopleth.network.times import Season, season_rows
 from isopleth.progress import Progress, part
-
-Region = tuple[float, float, float, float]
-"""South, north, west and east, in degrees. West may exceed east, across the dateline."""
 
 _SLAB_VALUES = 8_000_000
 MOST_VALUES = 1_000_000_000
@@ -32,25 +30,6 @@ class Record(NamedTuple):
     """lat, lon, area and perhaps station."""
     dropped: dict[str, int]
     notes: list[str]
-
-
-def inside(lat: np.ndarray, lon: np.ndarray, region: Region | None) -> np.ndarray:
-    """Which positions lie in the region, edges included. At least one does."""
-    if region is None:
-        return np.isfinite(lat + lon)
-    if len(region) != 4 or not -90 <= region[0] <= region[1] <= 90:
-        raise InputError(f"The region {region} must be south, north, west, east, in degrees.")
-    south, north, west, east = region
-    width = 360 if east - west >= 360 else (east - west) % 360
-    chosen = (lat >= south) & (lat <= north) & ((lon - west) % 360 <= width)
-    if not chosen.any():
-        centred = geo.wrap_longitude(lon, geo.central_longitude(lon))
-        edges = geo.wrap_longitude([np.nanmin(centred), np.nanmax(centred)])
-        raise InputError(
-            f"The region {tuple(region)} (south, north, west, east) is empty. The data cover "
-            f"({np.nanmin(lat):g}, {np.nanmax(lat):g}, {edges[0]:g}, {edges[1]:g})."
-        )
-    return chosen
 
 
 def grid_record(

@@ -5,11 +5,13 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
+from isopleth.datasets import CATALOGUE
 from isopleth.errors import InputError, unknown
 from isopleth.io.sources import read_any
 from isopleth.network import cleaning
 from isopleth.network.anomalies import LEAST_SAMPLES, Anomalies
-from isopleth.network.cells import Record, Region, grid_record
+from isopleth.network.cells import Record, grid_record
+from isopleth.network.region import Region
 from isopleth.network.stations import station_record
 from isopleth.network.times import Period, Season, date_text, period_rows
 from isopleth.progress import Progress, part, silent
@@ -51,14 +53,14 @@ def prepare_anomalies(
     if not 0 < min_coverage <= 1:
         raise InputError(f"min_coverage must be above 0 and at most 1, not {min_coverage}.")
     progress(0, "Reading")
-    dataset = read_any(source)
+    dataset = read_any(source, progress=part(progress, 0, 0.1))
     field = _variable(dataset, target)
     if "obs" in field.dims:
         record = station_record(field, region, season, coarsen, step)
     elif step is not None:
         raise InputError("step is for station tables. Resample a grid with xarray first.")
     else:
-        record = grid_record(field, region, season, coarsen, most_nodes, part(progress, 0, 0.6))
+        record = grid_record(field, region, season, coarsen, most_nodes, part(progress, 0.1, 0.6))
     record, rows = _screen(record, period, min_coverage)
     if rank is None:
         rank = cleaning.looks_like_rain(record.values)
@@ -71,9 +73,16 @@ def prepare_anomalies(
     varies = _clean(record.values, basis, rank, part(progress, 0.6, 1))
     record = _keep(record, varies, "constant")
     settings = {
-        **{"target": str(field.name), "region": region, "season": season, "period": period},
-        **{"coarsen": coarsen, "step": step, "anomalies": anomalies, "detrend": detrend},
-        **{"rank": rank, "min_coverage": min_coverage},
+        "target": str(field.name),
+        "region": region,
+        "season": season,
+        "period": period,
+        "coarsen": coarsen,
+        "step": step,
+        "anomalies": anomalies,
+        "detrend": detrend,
+        "rank": rank,
+        "min_coverage": min_coverage,
     }
     nodes = record.nodes.reset_index(drop=True).rename_axis("node")
     nodes.insert(2, "weight", nodes.pop("area") / record.nodes["area"].sum())
@@ -100,7 +109,11 @@ def _variable(dataset: xr.Dataset, target: str | None) -> xr.DataArray:
         for name, variable in dataset.data_vars.items()
         if variable.dtype.kind in "fiu" and (variable.ndim > 1 or "obs" in variable.dims)
     ]
-    target = target or dataset.attrs.get("target") or (names[0] if len(names) == 1 else None)
+    entry = CATALOGUE.get(dataset.attrs.get("source", ""))
+    if target is None and len(names) == 1:
+        target = names[0]
+    elif target is None and entry is not None:
+        target = entry.target
     if target is None:
         raise InputError(f"Name the target variable. Choose from: {', '.join(names)}.")
     if target not in names:

@@ -6,7 +6,8 @@ import xarray as xr
 
 from isopleth import geo
 from isopleth.errors import InputError, unknown
-from isopleth.network.cells import MOST_VALUES, Record, Region, inside
+from isopleth.network.cells import MOST_VALUES, Record
+from isopleth.network.region import Region, inside
 from isopleth.network.times import Season, season_rows
 
 STEPS = {"hour": "h", "day": "D", "month": "M", "year": "Y"}
