@@ -126,4 +126,6 @@ def _print_comparison(result: Comparison) -> None:
             f"{each.attrs['start']} to {each.attrs['end']}: {len(each.edges):,} links"
         )
     table = result.summary.rename(columns={"mean": "shuffled", "low": "2.5%", "high": "97.5%"})
-    console.print_table(table.drop("turnover").rename_axis("links"), dict.fromkeys(table, ",.0f"))
+    console.print_table(
+        table.drop("turnover").rename_axis("links"), dict.fromkeys(table.columns, ",.0f")
+    )

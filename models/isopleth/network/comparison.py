@@ -94,7 +94,7 @@ def _aligned(anomalies: Anomalies, first: Period, second: Period) -> tuple[Anoma
     rows = [period_rows(anomalies.time, period) for period in (first, second)]
     for period, each in zip((first, second), rows, strict=True):
         anomalies.take(each).check_samples(f"The period {period!r}", "Lengthen it.")
-    if np.isin(*rows).any():
+    if np.isin(rows[0], rows[1]).any():
         raise InputError(f"The periods {first!r} and {second!r} overlap. Choose separate ones.")
     length, notes = min(map(len, rows)), []
     if cut := max(map(len, rows)) - length:
@@ -107,7 +107,7 @@ def _aligned(anomalies: Anomalies, first: Period, second: Period) -> tuple[Anoma
             f"{(~shared).sum():,} nodes lack data in one period, so have links in neither."
         )
     both = anomalies.take(np.concatenate([each[:length] for each in rows]))
-    values = np.where(np.isnan(both.values) | ~shared, np.nan, np.vstack(series) * length**0.5)
+    values = np.where(np.isnan(both.values) | ~shared, np.nan, np.concatenate(series) * length**0.5)
     return replace(both, values=values), notes
 
 

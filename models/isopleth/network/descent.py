@@ -1,6 +1,7 @@
 """Block coordinate descent, the default solver: when to sweep, and when to offer an answer."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -15,7 +16,7 @@ _RELAXATION = 1.7
 
 
 def _start(
-    problem: Problem, guess: sparse.csr_array | None, real: type
+    problem: Problem, guess: sparse.csr_array | None, real: Any
 ) -> tuple[np.ndarray, np.ndarray, Regressions]:
     """S, a W that is positive definite and within the penalty of S, and the regressions.
 
@@ -72,7 +73,11 @@ def descend(
     It first over-relaxes in single precision. If that stalls or loses definiteness it starts
     again in double precision, and last with plain steps, which converge in theory.
     """
-    attempts = [(np.float32, _RELAXATION), (np.float64, _RELAXATION), (np.float64, 1.0)]
+    attempts: list[tuple[Any, float]] = [
+        (np.float32, _RELAXATION),
+        (np.float64, _RELAXATION),
+        (np.float64, 1.0),
+    ]
     for real, relaxation in attempts[tol < 1e-4 :]:
         s, w, regressions = _start(problem, guess, real)
         unit, floor = problem.unit.astype(real), 16 * float(np.finfo(real).eps)

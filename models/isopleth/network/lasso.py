@@ -84,7 +84,7 @@ def _substitute(factor: np.ndarray, x: np.ndarray, count: int) -> None:
             total -= factor[a, b] * x[b]
         x[a] = total * factor[a, a]
     for back in range(count):
-        a = np.uint64(count - 1 - back)
+        a = np.uint64(count - 1 - back)  # type: ignore[assignment]
         value = x[a] * factor[a, a]
         x[a] = value
         for b in range(a):

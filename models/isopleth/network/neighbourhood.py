@@ -81,7 +81,7 @@ def _dot(series: np.ndarray, row: int, vector: np.ndarray) -> float:
     total = np.float32(0)
     for t in range(len(vector)):
         total += series[row, t] * vector[t]
-    return total
+    return float(total)
 
 
 @kernel
@@ -89,7 +89,7 @@ def _count_above(pull: np.ndarray, level: float) -> int:
     bound, count = np.float32(level), np.int32(0)
     for i in range(len(pull)):
         count = np.int32(count + np.int32(abs(pull[i]) > bound))
-    return count
+    return int(count)
 
 
 @kernel
@@ -156,7 +156,7 @@ def _improve(
                 if a >= before:
                     chosen[a] = pool[chosen[a]]
                 own = series[chosen[a]]
-                work.target[a], work.penalty[a] = _dot(series, np.uint32(j), own), lam
+                work.target[a], work.penalty[a] = _dot(series, j, own), lam
                 for b in range(a + 1):
                     gram[a, b] = gram[b, a] = _dot(series, chosen[b], own)
             size = solve_lasso(work, size, tol / 4)

@@ -80,7 +80,7 @@ def _table(readings: xr.DataArray, region: Region | None, season: Season | None)
 
 
 def _usual_step(table: pd.DataFrame) -> str:
-    gaps = table.sort_values("time").groupby("node")["time"].diff() / pd.Timedelta(days=1)
+    gaps = table.sort_values("time").groupby("node")["time"].diff().dt.total_seconds() / 86400
     usual = gaps[gaps > 0].median()
     return next((step for step, most in _LONGEST_GAP_DAYS.items() if usual < most), "year")
 

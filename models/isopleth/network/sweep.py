@@ -57,7 +57,7 @@ def _violations(
     for i in range(len(row)):
         excess[i] = abs(row[i] - s[i]) - bound * unit[i] - margin
         count = np.int32(count + np.int32(excess[i] > 0))
-    return count
+    return int(count)
 
 
 @kernel
