@@ -126,7 +126,7 @@ def test_a_broken_write_leaves_the_old_file_and_nothing_else(run, tmp_path, monk
 
 @pytest.mark.parametrize(
     ("name", "message"),
-    [("a.xlsx", "Choose from: .nc"), ("no/a.nc", "no folder"), ("a.tif", "regular grid")],
+    [("a.xlsx", "Choose from: .nc"), ("no/a.nc", "no folder"), ("a.tif", "no output format")],
 )
 def test_an_output_that_cannot_work_is_refused(run, tmp_path, name, message):
     with pytest.raises(ip.InputError, match=message):
@@ -139,3 +139,15 @@ def test_format_1_still_opens(name):
     prediction = data["band_2" if name.endswith(".tif") else "prediction"]
     assert sorted(prediction.values.ravel()) == [1.5, 2.5, 3.5, 4.5]
     assert set(data["lat"].values) == {10, 11}
+
+
+def test_format_1_networks_still_open():
+    folder = SAVED / "1"
+    features = json.loads((folder / "network.geojson").read_text())["features"]
+    links = [
+        xr.load_dataset(folder / "network.nc").isel(edge=0),
+        pd.read_csv(folder / "network.csv").iloc[0],
+        nx.read_graphml(folder / "network.graphml").edges["1", "2"],
+        features[-1]["properties"],
+    ]
+    assert [float(link["distance_km"]) for link in links] == pytest.approx([547.5] * 4, abs=0.1)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 from rich import box, progress
@@ -31,7 +31,10 @@ Inputs = Annotated[
     ),
 ]
 Output = Annotated[
-    Path | None, typer.Option("--output", "-o", help="Save the result; the suffix sets the format.")
+    Path | None,
+    typer.Option(
+        "--output", "-o", help="Save the result, or its figure; the suffix sets the format."
+    ),
 ]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace the output if it exists.")]
 
@@ -70,6 +73,16 @@ def progress_bar() -> Iterator[Progress]:
     with progress.Progress(*columns, console=err, transient=True) as bar:
         task = bar.add_task("Starting", total=1.0)
         yield lambda fraction, step: bar.update(task, completed=fraction, description=step)
+
+
+def save(result: Any, output: Path | None, overwrite: bool, **drawing: Any) -> None:
+    """Save a result if `--output` was given, and say so."""
+    from isopleth.io import results
+
+    if output:
+        with progress_bar() as progress:
+            results.save(result, output, overwrite, progress=progress, **drawing)
+        out.print(f"Saved {output}", soft_wrap=True)
 
 
 def print_table(frame: pd.DataFrame, formats: Mapping[str, str], title: str = "") -> None:

@@ -61,8 +61,7 @@ def field(
     """Map a field with Block-GP: prediction, residual, uncertainty and clusters."""
     from isopleth.gp.block import FewerClustersWarning
     from isopleth.gp.field import fit_field
-    from isopleth.gp.stations import station_map
-    from isopleth.io.results import check_output, save
+    from isopleth.io.results import check_output
 
     if output:
         check_output(output, overwrite, job="field")
@@ -83,10 +82,7 @@ def field(
     for note in notes:
         console.err.print(f"Note: {note.message}", soft_wrap=True)
     _report(result)
-    if output:
-        wants_map = "obs" in result.dims and output.suffix.lower() in (".tif", ".tiff")
-        save(station_map(result) if wants_map else result, output, overwrite)
-        console.out.print(f"Saved {output}", soft_wrap=True)
+    console.save(result, output, overwrite)
 
 
 def _names(values: list[str], data: xr.Dataset) -> list[str]:

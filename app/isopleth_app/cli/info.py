@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from isopleth.errors import InputError
 from isopleth_app.cli import console, reading
 
 if TYPE_CHECKING:
@@ -23,10 +24,17 @@ def info(
     rows: Annotated[
         int, typer.Option(min=0, max=_MOST_ROWS, help="Also print the first rows, as read.")
     ] = 0,
+    output: console.Output = None,
+    overwrite: console.Overwrite = False,
 ) -> None:
     """Show how a file is read: its roles, its variables, and what was left out or masked."""
     from isopleth.io.report import reading_report, summary
+    from isopleth.io.results import check_output
 
+    if output and not sources:
+        raise InputError("There is nothing to save. Name a file or a data set.")
+    if output:
+        check_output(output, overwrite, job="field")
     if not sources:
         _print_catalogue()
         return
@@ -58,6 +66,7 @@ def info(
     if rows and "obs" in data.dims:
         head = data.isel(obs=slice(rows)).to_dataframe()[[*data.coords, *data.data_vars]]
         console.out.print("\n" + head.to_string(index=False), soft_wrap=True)
+    console.save(data, output, overwrite)
 
 
 def _extent(data: xr.Dataset, role: str) -> str:

@@ -47,6 +47,4 @@ def replay(
     known = ", ".join(["time", "position", *(["depth"] if "depth" in obs.coords else []), *inputs])
     console.print_table(ip.replay_scores(run), _FORMATS, f"{target} from {known}")
     console.out.print(f"Surprising readings: {int(run['surprising'].sum()):,}")
-    if output:
-        ip.save(run, output, overwrite=overwrite)
-        console.out.print(f"Saved {output}", soft_wrap=True)
+    console.save(run, output, overwrite, data=obs)

@@ -71,8 +71,8 @@ def _feature(kind: str, coordinates: list[Any], properties: dict[str, Any]) -> d
     return {"type": "Feature", "geometry": geometry, "properties": properties}
 
 
-def _arc(lat_a: float, lon_a: float, lat_b: float, lon_b: float) -> list[list[list[float]]]:
-    """The short way from a to b as (lon, lat) points, in two pieces if it crosses the dateline."""
+def great_circle(lat_a: float, lon_a: float, lat_b: float, lon_b: float) -> np.ndarray:
+    """The short way from a to b as (lon, lat) points, which run on past the dateline."""
     a, b = cartesian_km(lat_a, lon_a), cartesian_km(lat_b, lon_b)
     steps = int(distance_km(lat_a, lon_a, lat_b, lon_b) // _ARC_STEP_KM) + 1
     angle = np.arctan2(np.linalg.norm(np.cross(a, b)), a @ b)
@@ -82,7 +82,13 @@ def _arc(lat_a: float, lon_a: float, lat_b: float, lon_b: float) -> list[list[li
     ).T
     lat = np.degrees(np.arctan2(z, np.hypot(x, y)))
     lon = np.unwrap(np.degrees(np.arctan2(y, x)), period=360).round(6)
-    points = np.column_stack([lon, lat.round(6)])
+    return np.column_stack([lon, lat.round(6)])
+
+
+def _arc(lat_a: float, lon_a: float, lat_b: float, lon_b: float) -> list[list[list[float]]]:
+    """The great circle, in two pieces if it crosses the dateline."""
+    points = great_circle(lat_a, lon_a, lat_b, lon_b)
+    lon, lat = points.T
     beyond = np.abs(lon) > 180
     if not beyond.any():
         return [points.tolist()]

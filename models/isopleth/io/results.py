@@ -4,12 +4,15 @@ import os
 import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
+from typing import Any
 
 import xarray as xr
 
 from isopleth.errors import InputError, unknown
 from isopleth.io import graphs, writers
+from isopleth.progress import Progress, silent
 
 _WRITERS = {
     ".nc": writers.write_netcdf,
@@ -23,29 +26,58 @@ _NETWORK_WRITERS = {
     ".graphml": graphs.write_graphml,
     ".geojson": graphs.write_geojson,
 }
+_FIGURES = (".png", ".svg", ".pdf")
 SUFFIXES = {
-    "replay": (".nc", ".csv"),
-    "field": tuple(_WRITERS),
-    "network": tuple(_NETWORK_WRITERS),
+    "replay": (".nc", ".csv", *_FIGURES, ".gif"),
+    "field": (*_WRITERS, *_FIGURES),
+    "network": (*_NETWORK_WRITERS, *_FIGURES, ".gif"),
+    "model": (".npz",),
 }
 
 
 def save(
-    result: xr.Dataset | graphs.Network, path: str | os.PathLike[str], overwrite: bool = False
+    result: Any,
+    path: str | os.PathLike[str],
+    overwrite: bool = False,
+    *,
+    progress: Progress = silent,
+    **drawing: Any,
 ) -> Path:
     """Write a result whole or not at all, and replace a file only if `overwrite` says so.
 
-    Any result saves as .nc or .csv, a gridded field as .tif, a network as .graphml or .geojson.
+    Any result saves as .nc or .csv, a field as .tif, a network as .graphml or .geojson, and a
+    fitted model as .npz. A figure is .png, .svg or .pdf, and an animation .gif. Only those use
+    `drawing`: data, layer, depth, window and frames, as docs/outputs.md describes.
     """
+    job = "model" if hasattr(type(result), "get_params") else "network"
     if isinstance(result, xr.Dataset):
-        target = check_output(path, overwrite, job="field")
-        with atomic(target, overwrite) as partial:
-            _WRITERS[target.suffix.lower()](result, partial)
-    else:
-        target = check_output(path, overwrite, job="network")
-        with atomic(target, overwrite) as partial:
-            _NETWORK_WRITERS[target.suffix.lower()](result, partial)
+        job = "replay" if result.attrs.get("job") == "replay" and "obs" in result.dims else "field"
+    target = check_output(path, overwrite, job)
+    suffix = target.suffix.lower()
+    progress(0.0, "Writing the file")
+    with atomic(target, overwrite) as partial:
+        if job == "model":
+            from isopleth.io.models import write_model
+
+            write_model(result, partial)
+        elif suffix in (*_FIGURES, ".gif"):
+            from isopleth.figures.writing import write_figure
+
+            write_figure(result, partial, progress, **drawing)
+        elif job == "network":
+            _NETWORK_WRITERS[suffix](result, partial)
+        else:
+            _WRITERS[suffix](_gridded(result) if suffix.startswith(".tif") else result, partial)
     return target
+
+
+def _gridded(result: xr.Dataset) -> xr.Dataset:
+    """A field from stations holds its grid beside them."""
+    if "obs" in result.dims and result.attrs.get("job") == "field":
+        from isopleth.gp.stations import station_map
+
+        return station_map(result)
+    return result
 
 
 def check_output(
@@ -53,7 +85,7 @@ def check_output(
 ) -> Path:
     """Refuse, before a long job, a path that `save` would refuse after it."""
     target = Path(path).expanduser()
-    suffixes = SUFFIXES[job] if job else tuple(_WRITERS | _NETWORK_WRITERS)
+    suffixes = SUFFIXES[job] if job else dict.fromkeys(chain(*SUFFIXES.values()))
     if target.suffix.lower() not in suffixes:
         raise InputError(f"{target.name}: {unknown('output format', target.suffix, suffixes)}")
     if target.is_dir():

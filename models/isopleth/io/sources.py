@@ -13,8 +13,10 @@ from isopleth.io.files import File, Paths, blamed, gather
 from isopleth.io.grids import grid_from, read_grid
 from isopleth.io.netcdf import open_raw
 from isopleth.io.observations import observations_from, read_observations
-from isopleth.io.options import ReadOptions
+from isopleth.io.options import ROLES, ReadOptions
+from isopleth.io.report import Report
 from isopleth.io.stations import holds_stations
+from isopleth.io.tables import read_table
 from isopleth.progress import Progress, silent
 
 
@@ -51,3 +53,13 @@ def _is_grid(file: File, options: ReadOptions) -> bool:
         return file.kind in ("tiff", "hdf4")
     with blamed(file.name), open_raw(file, options) as data:
         return not holds_stations(data, options)
+
+
+def columns_of(source: Paths, **options: Any) -> list[str]:
+    """The names that a role can be given to, in files that may not be readable until one is."""
+    settings = ReadOptions.of({k: v for k, v in options.items() if k not in ROLES})
+    with gather(source, settings) as files, blamed((file := files.members[0]).name):
+        if file.kind in ("netcdf", "zarr"):
+            with open_raw(file, settings) as data:
+                return list(map(str, data.variables))
+        return list(read_table(file, settings, Report()).attrs)

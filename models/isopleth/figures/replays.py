@@ -1,0 +1,156 @@
+"""The figure of a replay, at its end or at moments along the way."""
+
+import json
+from collections.abc import Iterator
+from typing import Any
+
+import cmocean
+import numpy as np
+import pandas as pd
+import xarray as xr
+from matplotlib import dates
+from matplotlib.axes import Axes
+from matplotlib.cm import ScalarMappable
+from matplotlib.colors import Normalize
+from matplotlib.figure import Figure
+
+from isopleth.errors import unknown
+from isopleth.figures import maps
+from isopleth.figures.sampling import Floats, Picture, around, usual_range
+from isopleth.progress import Progress, part
+from isopleth.stream.left_out import map_kernel
+from isopleth.stream.playback import Playback
+from isopleth.stream.problem import DEPTH, LAT, LON, TIME, pose
+from isopleth.stream.seasons import Seasons
+from isopleth.stream.surface import Surface
+
+LAYERS = ("prediction", "anomaly", "uncertainty", "codebook")
+_CELLS, _PERIODS, _VISITS_SHOWN = 260, 80, 4
+_LOG_SUPPORT = np.log([0.03, 0.5])  # the map is clear below the first, and opaque above the second
+
+
+class ReplayFigure:
+    """A map over the running error. The map needs the model, so the stream is learned again."""
+
+    def __init__(
+        self, run: xr.Dataset, data: xr.Dataset | None, layer: str | None, depth: float | None
+    ) -> None:
+        self._layer = layer or LAYERS[0]
+        if self._layer not in LAYERS:
+            raise unknown("layer", layer, LAYERS)
+        settings = json.loads(run.attrs["settings"])
+        target, inputs, until = (settings.pop(name) for name in ("target", "inputs", "until"))
+        self._mapped = data is not None or not inputs
+        if data is None:
+            data, inputs = run[["observed"]].rename(observed=target), []
+        self._problem = problem = pose(data, target, inputs, until)
+        self._playback = Playback(problem, **settings)
+        self._seasons = Seasons.of(pose(data, target)) if layer == "anomaly" else None
+        X = problem.X[problem.measured]
+        self._depths = np.nan_to_num(problem.X[:, DEPTH]) if "depth" in problem.place else None
+        shallowest = 0.0 if self._depths is None else self._depths[problem.measured].min()
+        self._depth = shallowest if depth is None else depth
+        gaps = pd.Series(X[:, TIME]).groupby(problem.sites[problem.measured]).diff()
+        self._recent_days = _VISITS_SHOWN * np.nan_to_num(gaps[gaps > 0].median(), nan=np.inf)
+        self._lay_out(run, around(X[:, LAT], X[:, LON]))
+
+    def _lay_out(self, run: xr.Dataset, extent: tuple[float, float, float, float]) -> None:
+        height = maps.height_of(extent, 6, 4)
+        self.figure = maps.sheet(height + 2.3)
+        self.figure.set_layout_engine("constrained")
+        self._map, chart = self.figure.subplots(2, height_ratios=[height, 1.2])
+        maps.base(self._map, extent)
+        name, self._colours = self._scale()
+        label = maps.with_units(name, run["observed"])
+        maps.key(self._map, self._colours, label, extend="both")
+        self._cursor_line = _error_chart(chart, run)
+        self._drawn: list[Any] = []
+
+    def _values(self, rows: Floats, y: Floats) -> Floats:
+        return y - self._seasons.usual(rows) if self._seasons else y
+
+    def _scale(self) -> tuple[str, ScalarMappable]:
+        problem = self._problem
+        values = self._values(problem.X[problem.measured], problem.y[problem.measured])
+        (low, high), name, colours = usual_range(values), problem.target, cmocean.cm.thermal
+        if self._layer == "anomaly":
+            high = 1.5 * max(-low, high)
+            low, name, colours = -high, f"{name} anomaly", cmocean.cm.balance
+        elif self._layer == "uncertainty":
+            low, high, name, colours = 0, (high - low) / 4.5, "Standard deviation", cmocean.cm.tempo
+        return name, ScalarMappable(Normalize(low, high), colours)
+
+    def frames(self, count: int, progress: Progress) -> Iterator[Figure]:
+        """The figure at up to `count` even steps of time, of which the last is the run's end."""
+        problem = self._problem
+        days = problem.X[problem.measured, TIME]
+        moments = np.linspace(days[-1], days[0], count, endpoint=False)
+        rows = np.unique(problem.measured[days.searchsorted(moments, "right") - 1])
+        for i, row in enumerate(rows):
+            step = part(progress, i / len(rows), (i + 1) / len(rows))
+            step(0.0, "Drawing")
+            self._draw(problem.end_of_moment(row), lambda done, _, s=step: s(done, "Drawing"))  # type: ignore[misc]
+            yield self.figure
+
+    def _draw(self, cursor: int, progress: Progress) -> None:
+        problem, style = self._problem, {"cmap": self._colours.cmap, "norm": self._colours.norm}
+        while self._drawn:
+            self._drawn.pop().remove()
+        if self._mapped:
+            self._playback.seek(cursor, progress)
+            picture, opacity = self._surface(cursor)
+            self._drawn.append(maps.paint(self._map, picture, alpha=opacity, **style))
+        rows = self._latest_readings(cursor)
+        X = problem.X[rows]
+        stations = Picture(X[:, LAT], X[:, LON], self._values(X, problem.y[rows]))
+        plain = {"cmap": "gray", "vmin": -2e30, "vmax": -1e30}
+        style = plain if self._layer == "uncertainty" else style
+        self._drawn.append(maps.paint(self._map, stations, **style))
+        when = problem.obs["time"].values[cursor - 1]
+        self._cursor_line.set_xdata([when, when])
+        level = "" if self._depths is None else f" at {self._depth:g} m"
+        date = f"{when!s:.16}".replace("T", " ").removesuffix(" 00:00")
+        maps.entitle(self._map, f"{problem.target}{level}, {date}")
+
+    def _surface(self, cursor: int) -> tuple[Picture, Floats]:
+        model, problem = self._playback.model, self._problem
+        values = self._values(model.prototypes_, model.prototype_targets_)
+        kernel, day = map_kernel(problem, cursor), problem.X[cursor - 1, TIME]
+        surface = Surface.of(kernel, model.prototypes_, values, day, self._depth)
+        lat, x = (
+            np.linspace(*ends, _CELLS) for ends in (self._map.get_ylim(), self._map.get_xlim())
+        )
+        mean, std, support = surface.on_grid(lat, x)
+        field = std if self._layer == "uncertainty" else mean
+        field = surface.nearest_on_grid(lat, x) if self._layer == "codebook" else field
+        return Picture(lat, x, field), np.interp(np.log(support), _LOG_SUPPORT, [0, 1])
+
+    def _latest_readings(self, cursor: int) -> Any:
+        """Each station's last recent reading; of a cast, the nearest in depth."""
+        problem = self._problem
+        rows = problem.measured[: problem.measured.searchsorted(cursor)][-20_000:]
+        rows = rows[problem.X[rows, TIME] >= problem.X[cursor - 1, TIME] - self._recent_days]
+        off = rows * 0 if self._depths is None else np.abs(self._depths[rows] - self._depth)
+        rows = rows[np.lexsort((off, -problem.moments[rows]))]
+        return rows[np.unique(problem.sites[rows], return_index=True)[1]]
+
+
+def _error_chart(axes: Axes, run: xr.Dataset) -> Any:
+    """Draw the RMSE of the model and of the baseline, and return the line that marks a time."""
+    errors = {"KSR-VQ": run["residual"], "Last value": run["observed"] - run["last_value"]}
+    times = run["time"].values
+    table = (pd.DataFrame(errors) ** 2).assign(time=times).dropna()
+    if len(table):
+        means = table.groupby(pd.cut(table["time"].astype("int64"), _PERIODS), observed=True).mean()
+        for name, colour in ("Last value", "#8d949c"), ("KSR-VQ", "#0b7fa3"):
+            axes.plot(means["time"], np.sqrt(means[name]), color=colour, linewidth=1, label=name)
+        above = {"loc": "lower right", "bbox_to_anchor": (1, 1), "borderaxespad": 0}
+        axes.legend(fontsize=maps.POINTS - 1, frameon=False, ncols=2, **above)
+    line = axes.axvline(times[-1], color="#222", linewidth=0.6)
+    axes.xaxis.set_major_formatter(dates.ConciseDateFormatter(axes.xaxis.get_major_locator()))
+    axes.set_ylim(bottom=0)
+    axes.set_ylabel(maps.with_units("RMSE", run["observed"]), size=maps.POINTS)
+    axes.tick_params(labelsize=maps.POINTS - 1, length=2.5)
+    axes.spines[["top", "right"]].set_visible(False)
+    maps.entitle(axes, "Error of each reading, predicted before it was learned")
+    return line
