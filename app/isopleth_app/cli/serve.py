@@ -1,11 +1,14 @@
 """`isopleth serve`"""
 
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from isopleth.errors import InputError
 from isopleth_app.cli import console, reading
+
+if TYPE_CHECKING:
+    from isopleth_app.library import Library
 
 
 def serve(
@@ -19,12 +22,15 @@ def serve(
     ] = "127.0.0.1",
     browser: Annotated[bool, typer.Option(help="Open the page in a browser.")] = True,
     read: reading.Read = None,
+    max_upload_mb: Annotated[
+        float, typer.Option(min=0, help="The most that one upload may hold. 0 allows none.")
+    ] = 500,
 ) -> None:
     """Open the dashboard."""
     from isopleth.io.options import parse_options
     from isopleth_app.library import Library
 
-    library = Library.of_files(files or [], parse_options(read or ()))
+    library = Library.of_files(files or [], parse_options(read or ()), max_upload_mb)
 
     import socket
 
@@ -62,3 +68,15 @@ def _free_port(address: str) -> int:
 
     with socket.create_server((address, 0)) as probe:
         return int(probe.getsockname()[1])
+
+
+def library_of(arguments: tuple[str, ...]) -> "Library":
+    """What follows `panel serve app --args`: files, --read and --max-upload-mb, as for `serve`."""
+    from isopleth.io.options import parse_options
+    from isopleth_app.library import Library
+
+    app = typer.Typer(add_completion=False)
+    app.command()(serve)
+    given = typer.main.get_command(app).make_context("--args", list(arguments)).params
+    options = parse_options(given["read"] or ())
+    return Library.of_files(given["files"] or (), options, given["max_upload_mb"])
