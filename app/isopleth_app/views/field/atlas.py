@@ -11,6 +11,7 @@ from bokeh.transform import transform
 
 from isopleth_app.look import Look
 from isopleth_app.maps.geomap import GeoMap
+from isopleth_app.maps.links import Links
 from isopleth_app.maps.warp import Indices, pick
 from isopleth_app.maps.zoom import Tile, Zoom, show_tiles
 from isopleth_app.parts.layout import room
@@ -59,6 +60,7 @@ class Plate:
         )
         self._key = self.map.key("below")
         self._key.bar.update(title=None, padding=2, margin=0)
+        self._links = Links(self.map, "graph") if name == "links" else None
         self._markers = self.map.points(
             f"{name} stations",
             ["colour", "alpha", *_MARKER_COLUMNS],
@@ -82,12 +84,16 @@ class Plate:
         )
 
     def mark(self, layer: Layer, sheet: Sheet, cluster: int | None) -> None:
-        """Draw the stations."""
+        """Draw the links and the stations."""
+        if self._links and layer.links is not None:
+            self._links.show(*layer.links.to_numpy(float).T)
         if layer.markers is None or (markers := sheet.markers) is None:
             return
         lit = np.ones(len(markers), bool) if cluster is None else markers["cluster"] == cluster
         size = float(np.clip(110 / np.sqrt(len(markers)), 4, 9))
-        self._markers.renderer.glyph.size = size if layer.cells is None else 0.7 * size
+        self._markers.renderer.glyph.size = (
+            size if layer.cells is None and not self._links else 0.6 * size
+        )
         self._markers.show(
             markers["lat"],
             markers["lon"],

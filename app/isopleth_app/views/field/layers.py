@@ -5,11 +5,14 @@ from typing import Any
 
 import colorcet
 import numpy as np
+import pandas as pd
 import xarray as xr
 from numpy.typing import NDArray
 
 from isopleth.gp.settings import MODELS
+from isopleth.gp.summary import dependency_graph
 from isopleth_app.look import BASELINE, MODEL, Scale, titled
+from isopleth_app.maps.links import NEGATIVE, POSITIVE
 from isopleth_app.maps.region import Floats
 from isopleth_app.maps.warp import OUTSIDE, Indices, pick
 from isopleth_app.views.field.sheets import Sheet
@@ -32,7 +35,7 @@ CLUSTER_COLOURS = (BASELINE, *filter(_is_vivid, colorcet.b_glasbey_category10))
 
 @dataclass(frozen=True, eq=False)
 class Layer:
-    """One map. It has a value for each cell of the sheet's grid, or each marker, or both."""
+    """One map. It has values for the cells of the sheet's grid, for its markers, or for links."""
 
     title: str
     scale: Scale | None
@@ -44,6 +47,7 @@ class Layer:
     squared: bool = False
     """Whether the cells are to be squared. Squaring only those on screen saves a copy."""
     rgb: NDArray[np.uint8] | None = None
+    links: pd.DataFrame | None = None
 
     def paint(self, cells: Indices) -> tuple[NDArray[np.float32], NDArray[np.uint8]]:
         """The values and colours of some cells."""
@@ -99,7 +103,6 @@ def layers_of(
         "clusters": layer(
             "cluster", "Clusters (C: complement)", _classes(CLUSTER_COLOURS[:count]), labels=numbers
         ),
-        "links": Layer("Dependency graph (partial r)", Scale.diverging("", 1)),
         "held_out": layer(
             "held_out",
             "Held-out blocks",
@@ -108,6 +111,11 @@ def layers_of(
         ),
     }
     layers["prediction"] = replace(layers["prediction"], markers=layers["observed"].markers)
+    if call["model"] == "spi":
+        signs, names = _classes((NEGATIVE, POSITIVE)), {0: "Negative", 1: "Positive"}
+        rings = None if sheet.markers is None else np.full(len(sheet.markers), np.nan)
+        graph = dependency_graph(result)
+        layers["links"] = Layer("Dependency graph", signs, None, rings, names, links=graph)
     if "comparison" in result:
         scale, labels = (
             _classes((RIVAL, NEITHER, MODEL), -1),

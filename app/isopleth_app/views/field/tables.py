@@ -35,7 +35,12 @@ def headlines(shown: Shown) -> list[tuple[str, str, str]]:
     items = [(count, ", ".join(filter(None, [target, time])), "Those that have all the inputs.")]
     items += [(f"{name} NMSE", _number(nmse), _NMSE) for name, nmse in scores["nmse"].items()]
     covered = [("In the 95% band", figure(each, ".1%"), _COVERAGE) for each in scores["coverage"]]
-    return items + covered[:1]
+    items += covered[:1]
+    if "links" in shown.layers and (links := shown.layers["links"].links) is not None:
+        items.append(
+            ("Links", f"{len(links):,}", "Direct dependencies: the 5,000 strongest at most.")
+        )
+    return items
 
 
 def score_table(shown: Shown) -> dict[str, Any]:
