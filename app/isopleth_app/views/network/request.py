@@ -1,0 +1,83 @@
+"""From the settings to the engine's arguments, and to the study that answers them."""
+
+from typing import Any
+
+import numpy as np
+
+from isopleth.errors import InputError
+from isopleth.network.anomalies import Anomalies
+from isopleth.network.prepare import prepare_anomalies
+from isopleth.network.times import as_array, date_text
+from isopleth.progress import Progress
+from isopleth_app.library import Source
+from isopleth_app.views.network.study import Study
+
+_SPARSE_NODES = 10_000
+"""How far grids are coarsened for neighbourhood selection: a map shows no more."""
+_STUDIES_KEPT = 3
+
+
+def variables_of(source: Source, progress: Progress) -> list[str]:
+    """The variables that can be linked, the usual one first."""
+    names = [
+        str(name)
+        for name, variable in source.data(progress).data_vars.items()
+        if variable.dtype.kind in "fiu" and "time" in variable.coords
+        if variable.ndim > 1 or "obs" in variable.dims
+    ]
+    if not names:
+        raise InputError(f"{source.title} has no numbers through time. Choose another data set.")
+    return sorted(names, key=lambda name: not source.entry or name != source.entry.target)
+
+
+def preparation(asked: dict[str, Any]) -> dict[str, Any]:
+    """The arguments of `prepare_anomalies` that differ from its defaults."""
+    given = {name: asked[name].strip() or None for name in ("region", "season", "period")} | {
+        "coarsen": asked["coarsen"] or None,
+        "step": None if asked["step"] == "auto" else asked["step"],
+        "anomalies": None if asked["anomalies"] else False,
+        "detrend": None if asked["detrend"] else False,
+        "rank": {"yes": True, "no": False}.get(asked["rank"]),
+        "min_coverage": None if asked["min_coverage"] == 0.7 else asked["min_coverage"],
+        "most_nodes": _SPARSE_NODES if asked["solver"] == "neighbourhood" else None,
+    }
+    return {"target": asked["target"]} | {k: v for k, v in given.items() if v is not None}
+
+
+class Studies:
+    """The latest few studies of one browser tab. Their anomalies are shared with other tabs."""
+
+    def __init__(self) -> None:
+        self._kept: dict[tuple[Any, ...], Study] = {}
+
+    def find(self, source: Source, asked: dict[str, Any], progress: Progress) -> Study:
+        """The study for these settings."""
+        how = preparation(asked)
+        anomalies = source.cached(
+            ("anomalies", *how.items()),
+            lambda: prepare_anomalies(source.data(), progress=progress, **how),
+        )
+        options = _options(asked, anomalies)
+        key = anomalies, *options.items()
+        study = self._kept.pop(key, None) or Study(anomalies, options)
+        self._kept = dict([*self._kept.items(), (key, study)][-_STUDIES_KEPT:])
+        return study
+
+
+def _options(asked: dict[str, Any], anomalies: Anomalies) -> dict[str, Any]:
+    options = {name: asked[name] for name in ("criterion", "solver", "rule")}
+    if asked["mode"] == "windows":
+        options["window"] = asked["window"].strip() or "auto"
+        options |= {"stride": asked["stride"].strip()} if asked["stride"].strip() else {}
+    if asked["mode"] == "compare":
+        for name, half in zip(("first", "second"), _halves(anomalies), strict=True):
+            options[name] = asked[name].strip() or half
+    return options
+
+
+def _halves(anomalies: Anomalies) -> list[str]:
+    """The first and last halves of the record, in whole years if it has a few."""
+    years = np.unique(as_array(anomalies.time)["time"].dt.year)
+    marks, text = (years, "{:04d}".format) if len(years) > 3 else (anomalies.time, date_text)
+    half = len(marks) // 2
+    return [f"{text(marks[a])}/{text(marks[b])}" for a, b in ((0, half - 1), (-half, -1))]

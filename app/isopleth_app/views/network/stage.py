@@ -1,0 +1,169 @@
+"""The maps and charts, built once for some nodes and then fed pictures."""
+
+from collections.abc import Callable, Mapping
+
+import numpy as np
+import pandas as pd
+import panel as pn
+from bokeh.models import PlainText, Title
+from bokeh.transform import transform
+
+from isopleth.network.anomalies import Anomalies
+from isopleth_app.look import ALARM, BASELINE, Look, legend_below
+from isopleth_app.maps.geomap import GeoMap
+from isopleth_app.maps.links import NEGATIVE, POSITIVE, Links
+from isopleth_app.maps.region import Region
+from isopleth_app.parts.layout import plotted, room
+from isopleth_app.parts.table import Table
+from isopleth_app.views.network import charts, figures
+from isopleth_app.views.network.picture import Layer, Picture, names_of
+
+SIGNS = {"Positive link": POSITIVE, "Negative link": NEGATIVE}
+CHANGES = {"Kept": BASELINE, "Lost": "#a04fd0", "Gained": "#17a35c"}
+_WIDE = 1.45
+"""Maps wider than this over their height have the charts below, and do not fit three in a row."""
+_TOOLTIPS = [("Node", "@name"), ("Links", "@degree"), ("Community", "@community")]
+
+
+class NetworkMap:
+    """Links, the nodes over them, and a ring round the chosen node."""
+
+    def __init__(
+        self,
+        name: str,
+        nodes: pd.DataFrame,
+        look: Look,
+        kinds: Mapping[str, str] = SIGNS,
+        linked: "NetworkMap | None" = None,
+    ) -> None:
+        region = Region.around(nodes["lat"], nodes["lon"], margin=0.03)
+        self.map = geomap = GeoMap(region, look, linked=linked and linked.map)
+        self._places = nodes[["lat", "lon"]].to_numpy()
+        self.title = PlainText(text="")
+        geomap.figure.title = Title(text=self.title)
+        self._links = Links(geomap, f"{name} links", list(kinds.values()))
+        samples = self._links.renderers[-len(kinds) :]
+        legend_below(geomap.figure, dict(zip(kinds, samples, strict=True)))
+        self.key = geomap.key()
+        self.key.mapper.nan_color = f"{BASELINE}55"
+        self.nodes = geomap.points(
+            f"{name} nodes",
+            tooltips=_TOOLTIPS if kinds is SIGNS else _TOOLTIPS[:1],
+            columns=["colour"],
+            fill_color=transform("colour", self.key.mapper),
+            line_color=None,
+        )
+        blank = {"colour": np.full(len(nodes), np.nan)}
+        self.nodes.show(nodes["lat"], nodes["lon"], name=names_of(nodes), **blank)
+        self._ring = geomap.points(
+            f"{name} chosen", size=17, fill_color=None, line_color=ALARM, line_width=2.5
+        )
+        self.size = float(np.clip(150 / np.sqrt(len(nodes)), 2.5, 9))
+
+    def draw_links(self, edges: pd.DataFrame, node: int, kind: pd.Series | None = None) -> None:
+        """Draw the strongest of these links, or only one node's."""
+        strong, size = None, edges["partial_correlation"].abs()
+        if node >= 0:
+            edges = edges[(edges["node_a"] == node) | (edges["node_b"] == node)]
+            strong = 0.0
+        elif len(edges) > figures.MOST_LINKS_DRAWN:
+            edges = edges.loc[size.nlargest(figures.MOST_LINKS_DRAWN).index]
+        elif len(edges) < figures.FEW_LINKS:
+            strong = float(size.median()) / 2
+        ends = [edges[name] for name in ("lat_a", "lon_a", "lat_b", "lon_b", "partial_correlation")]
+        if kind is None:
+            self._links.show(*ends, strong=strong)
+        else:
+            # A link that comes or goes is a weak one, and would be lost among those that stay.
+            weight = np.where(kind[edges.index] == 0, 0.05, 0.5) + (node >= 0)
+            self._links.show(*ends[:4], weight, kind=kind[edges.index], strong=1)
+        self._ring.show(*self._places[[node] if node >= 0 else []].T)
+
+    def draw(self, layer: Layer, picture: Picture) -> None:
+        """Draw a network. The nodes' places and names are in the browser already."""
+        node = picture.settings["node"]
+        self.draw_links(layer.edges, node)
+        self.key.show(picture.scale, picture.scale.title != "Community")
+        measures = ("colour", "degree", "community")
+        self.nodes.source.data.update({k: layer.nodes[k].to_numpy(np.float32) for k in measures})
+        filled = node >= 0 or picture.settings["colour"] == "community"
+        self.nodes.renderer.glyph.size = self.size * (1.5 if filled else 1)
+
+
+class Stage(pn.viewable.Viewer):
+    """One network, or two periods and their difference. `clicked` is given a node's number."""
+
+    def __init__(
+        self, anomalies: Anomalies, compares: bool, look: Look, clicked: Callable[[int], None]
+    ) -> None:
+        super().__init__()
+        self._anomalies, self._compares, nodes = anomalies, compares, anomalies.nodes
+        self._time, self._charted = charts.milliseconds(anomalies.time), -1
+        self.maps = [NetworkMap("first" if compares else "network", nodes, look)]
+        self._series = charts.Series()
+        self._series_pane = plotted(self._series.figure)
+        if compares:
+            self.maps.append(NetworkMap("second", nodes, look, linked=self.maps[0]))
+            self.maps.append(NetworkMap("change", nodes, look, CHANGES, self.maps[0]))
+            self.maps[2].nodes.renderer.glyph.size = 2
+            labels = "Shuffles", "Observed"
+            self._bars = charts.Histogram("shuffles", "Turnover against chance", "0%", labels)
+            self._table = Table(label="Change against chance", margin=4, **room(1))
+        else:
+            labels = "Links", "Shortest shown"
+            self._bars = charts.Histogram("lengths", "Link length (km)", "0,0", labels)
+            self._course = charts.LinkCurve("windows", "Through time, before filters", dated=True)
+            self._course_pane = plotted(self._course.figure)
+        self._bars_pane = plotted(self._bars.figure)
+        for each in self.maps:
+            each.size *= 0.65 if compares else 1
+            each.nodes.on_click(clicked)
+
+    def __panel__(self) -> pn.layout.ListLike:
+        maps, whole = [each.map for each in self.maps], {"margin": (0, 8), **room(1)}
+        wide, below = maps[0].region.aspect > _WIDE, [self._bars_pane, self._series_pane]
+        if not self._compares:
+            outer, inner = (pn.Column, pn.Row) if wide else (pn.Row, pn.Column)
+            return outer(*maps, inner(self._course_pane, *below, **room(0.42)), **whole)
+        if wide:
+            corner = pn.Column(self._table, pn.Row(*below, **room(1)), margin=4, **room(1))
+            rows = pn.Row(*maps[:2], **room(1)), pn.Row(maps[2], corner, **room(1))
+        else:
+            rows = pn.Row(*maps, **room(1)), pn.Row(*below, self._table, **room(0.42))
+        return pn.Column(*rows, **whole)
+
+    def draw(self, picture: Picture) -> None:
+        """Send the browser a picture's data, and nothing else."""
+        node = picture.settings["node"]
+        for each, layer in zip(self.maps, picture.layers, strict=False):
+            each.draw(layer, picture)
+            each.title.text = figures.map_title(layer, picture)
+        if node != self._charted and node >= 0:
+            name, self._charted = self.maps[0].nodes.source.data["name"][node], node
+            self._series.show(name, self._time, self._anomalies.values[:, node])
+        self._series_pane.visible = node >= 0
+        (self._draw_change if self._compares else self._draw_charts)(picture)
+
+    def close(self) -> None:
+        """Let go of the theme."""
+        for each in self.maps:
+            each.map.close()
+
+    def _draw_charts(self, picture: Picture) -> None:
+        windows, settings = picture.study.windows, picture.settings
+        self._bars.show(picture.layers[0].network.edges["distance_km"], settings["min_km"])
+        self._course_pane.visible = bool(windows)
+        self._bars_pane.visible = not windows or settings["node"] < 0
+        if windows and not picture.is_sketch:
+            table, middles = picture.result.windows, [self._time[rows].mean() for rows in windows]
+            self._course.show(middles, table["links"], table["turnover"], "Turnover")
+            self._course.mark(middles[settings["frame"]])
+
+    def _draw_change(self, picture: Picture) -> None:
+        changes, result = picture.changes, picture.result
+        kind = changes["change"].map({name.lower(): k for k, name in enumerate(CHANGES)})
+        self.maps[2].draw_links(changes, picture.settings["node"], kind)
+        self.maps[2].title.text = "Links gained, lost and kept"
+        turnover = result.summary.loc["turnover", "observed"]
+        self._bars.show([] if picture.is_sketch else result.shuffled["turnover"], turnover)
+        self._table.param.update(figures.change_table(picture))
