@@ -63,7 +63,9 @@ class Scale:
     def sequential(cls, title: str, low: float, high: float, colours: str = "thermal") -> "Scale":
         """From low to high, in one of cmocean's colour maps."""
         margin = 0.0 if high > low else abs(low) / 10 or 1.0
-        return cls(title, _cmocean(colours)[20:], float(low - margin), float(high + margin))
+        # The darkest colours would vanish on a dark page.
+        palette = _cmocean(colours)[20:] if colours == "thermal" else _cmocean(colours)[10:-35]
+        return cls(title, palette, float(low - margin), float(high + margin))
 
     @classmethod
     def diverging(cls, title: str, limit: float) -> "Scale":

@@ -5,7 +5,7 @@ from isopleth.stream.left_out import map_kernel
 from isopleth.stream.playback import Playback
 from isopleth.stream.problem import pose
 from isopleth.stream.seasons import Seasons
-from isopleth.stream.surface import MapKernel, Surface, weights
+from isopleth.stream.surface import MapKernel, Surface, level, placed, weights
 
 
 @pytest.fixture(scope="module")
@@ -37,7 +37,7 @@ def test_the_matrix_product_equals_the_kernel_sum():
     kernel, lat, lon = MapKernel(np.array([5.0, 1, 2, 4]), 1.0), np.r_[2.0, 7], np.r_[1.0, 4, 9]
     surface = Surface.of(kernel, places, values, day=10, depth=3)
     for i, j in np.ndindex(2, 3):
-        weight = weights((places - [10, lat[i], lon[j], 3]).T, kernel.bandwidths)
+        weight = weights((placed(places, 4) - [10, lat[i], lon[j], level(3)]).T, kernel.bandwidths)
         expected = np.average(values, weights=weight)
         assert surface.on_grid(lat, lon).mean[i, j] == pytest.approx(expected, abs=1e-4)
         assert surface.nearest_on_grid(lat, lon)[i, j] == values[weight.argmax()]

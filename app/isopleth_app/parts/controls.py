@@ -10,6 +10,7 @@ import param
 from isopleth_app.settings import Settings
 
 _COMPACT = {"& .MuiSelect-select": {"padding": "8px 14px"}, "& .MuiChip-root": {"height": "22px"}}
+_LABEL = "label[data-shrink=false] { transform: translate(14px, 7px) !important; }"
 
 
 class Control(pn.viewable.Viewer):
@@ -62,7 +63,9 @@ def select(settings: Settings, name: str, options: Mapping[str, Any] | None = No
 
 def several(settings: Settings, name: str) -> Control:
     """A menu to choose any number from. Give it options through `sync`."""
-    return Control(settings, name, pmui.MultiChoice, margin=(7, 14), sx=_COMPACT)
+    return Control(
+        settings, name, pmui.MultiChoice, margin=(7, 14), sx=_COMPACT, stylesheets=[_LABEL]
+    )
 
 
 def slider(settings: Settings, name: str, step: float) -> Control:

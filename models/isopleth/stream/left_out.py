@@ -7,17 +7,18 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from numpy.typing import NDArray
 
+from isopleth.baselines.last_value import codes
 from isopleth.geo import wrap_longitude
 from isopleth.scores import Z95
 from isopleth.stream.compiled import Doubles, Singles
 from isopleth.stream.problem import DEPTH, LAT, LON, TIME, Problem
-from isopleth.stream.surface import MapKernel, fading, variance_parts, weights
+from isopleth.stream.surface import MapKernel, fading, placed, variance_parts, weights
 
 QUERIES, CONTEXT = 384, 256
 """So many past readings are predicted, each from so many rows up to the end of its own time."""
-FEWEST_QUERIES = 8
-LEEWAY = np.log(16.0)
-"""A bandwidth stays within this log ratio of the spacing of the data."""
+FEWEST_QUERIES, PER_CAST = 8, 4
+NARROWEST, WIDEST = np.log([0.2, 10.0])
+"""A bandwidth stays within these log ratios of the spacing of the data."""
 
 _chosen: WeakKeyDictionary[Problem, dict[int, MapKernel]] = WeakKeyDictionary()
 
@@ -29,6 +30,8 @@ class _Trial(NamedTuple):
     """Which of the context are from another station."""
     rises: Doubles
     """The context's readings less the query's."""
+    stations: NDArray[np.integer]
+    """How many each context has."""
 
 
 def map_kernel(problem: Problem, cursor: int) -> MapKernel:
@@ -45,17 +48,26 @@ def map_kernel(problem: Problem, cursor: int) -> MapKernel:
 
 
 def _choose(problem: Problem, rows: NDArray[np.intp]) -> MapKernel:
-    trial = _trial(problem, rows)
+    trial = _trial(problem, _thinned(problem, rows))
     spacing = _spacing(trial)
     testable = trial.others.any(axis=1)
     if testable.sum() < FEWEST_QUERIES:
         return MapKernel(spacing, 1.0)
-    trial = _Trial(trial.offsets[:, testable], trial.others[testable], trial.rises[testable])
+    trial = _Trial(trial.offsets[:, testable], *(each[testable] for each in trial[1:]))
     # One wild reading must not choose the bandwidths.
     limit = 5 * np.quantile(np.abs(trial.rises[trial.others]), 0.95) or 1.0
     trial = trial._replace(rises=(trial.rises.clip(-limit, limit) / limit).astype(np.float32))
     bandwidths = spacing * np.exp(_search(trial, spacing))
     return MapKernel(bandwidths, _inflation(trial, bandwidths))
+
+
+def _thinned(problem: Problem, rows: NDArray[np.intp]) -> NDArray[np.intp]:
+    """A few readings of each cast, so that one fine profile does not fill a whole context."""
+    casts = codes(problem.moments[rows], problem.sites[rows])
+    chance = PER_CAST / np.bincount(casts)[casts]
+    kept = np.random.default_rng(0).random(len(rows)) < chance
+    kept[-1] = True
+    return rows[kept]
 
 
 def _trial(problem: Problem, rows: NDArray[np.intp]) -> _Trial:
@@ -65,24 +77,36 @@ def _trial(problem: Problem, rows: NDArray[np.intp]) -> _Trial:
     ends = np.minimum(moments.searchsorted(moments[picked], "right"), picked + CONTEXT // 2)
     before = ends[:, None] - 1 - np.arange(min(CONTEXT, len(rows)))
     queries, context = rows[picked][:, None], rows[before.clip(0)]
-    place = problem.X[:, : len(problem.place)]
-    offsets = np.moveaxis(np.nan_to_num(place[context] - place[queries]), -1, 0)
+    there, here = (placed(problem.X[at], len(problem.place)) for at in (context, queries))
+    offsets = np.moveaxis(there - here, -1, 0)
     offsets[LON] = wrap_longitude(offsets[LON])
     others = (problem.sites[context] != problem.sites[queries]) & (before >= 0)
     rises = problem.y[context] - problem.y[queries]
-    return _Trial(np.ascontiguousarray(offsets, np.float32), others, rises)
+    stations = 1 + (np.diff(np.sort(problem.sites[context])) != 0).sum(axis=1)
+    return _Trial(np.ascontiguousarray(offsets, np.float32), others, rises, stations)
 
 
 def _spacing(trial: _Trial) -> Doubles:
-    """Where the search starts: the usual step in time and depth, and to the nearest station."""
+    """Where the search starts: the usual gaps in time, between stations and in depth.
 
-    def usual_least(gaps: NDArray[np.floating]) -> float:
-        least = np.where(gaps > 0, gaps, np.inf).min(axis=1)
-        return float(np.median(least[least < np.inf])) if (least < np.inf).any() else 1.0
+    A ship's next station is minutes and miles away, but the map has the whole basin to cover. So
+    the gaps are those between visits to one station, and between stations if evenly spread.
+    """
 
-    spacing = np.array([usual_least(np.abs(column)) for column in trial.offsets])
-    spacing[[LAT, LON]] = usual_least(np.hypot(*trial.offsets[[LAT, LON]]) * trial.others)
-    return spacing
+    def least(gaps: NDArray[np.floating]) -> NDArray[np.floating]:
+        return np.where(gaps > 0, gaps, np.inf).min(axis=1)
+
+    def usual(gaps: NDArray[np.floating]) -> float:
+        gaps = gaps[(gaps > 0) & (gaps < np.inf)]
+        return float(np.median(gaps)) if len(gaps) else 1.0
+
+    ages, position = np.abs(trial.offsets[TIME]), trial.offsets[[LAT, LON]]
+    revisit, span = least(ages * ~trial.others), ages.max(axis=1)
+    days = usual(np.clip(revisit, (ages * trial.others).max(axis=1) / 16, span / 2))
+    evenly = np.sqrt(np.ptp(position, axis=2).prod(axis=0) / trial.stations)
+    degrees = usual(np.maximum(least(np.hypot(*position) * trial.others), evenly))
+    levels = [usual(np.ptp(offsets, axis=1) / 6) for offsets in trial.offsets[DEPTH:]]
+    return np.array([days, degrees, degrees, *levels])
 
 
 def _search(trial: _Trial, spacing: Doubles) -> Doubles:
@@ -100,7 +124,7 @@ def _search(trial: _Trial, spacing: Doubles) -> Doubles:
     for size in (0.8, 0.4, 0.2):
         for j in (LON, LAT, TIME, *range(DEPTH, len(spacing))):
             for move in size * np.eye(len(best))[j] * [[1], [-1]]:
-                while abs(best[j] + move[j]) < LEEWAY and (
+                while NARROWEST < best[j] + move[j] < WIDEST and (
                     error(tuple(best + move)) < 0.997 * error(tuple(best))
                 ):
                     best += move

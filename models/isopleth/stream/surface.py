@@ -29,7 +29,7 @@ class MapKernel(NamedTuple):
     """How the map smooths."""
 
     bandwidths: Doubles
-    """For time, latitude, longitude and, if there is one, depth."""
+    """For time, latitude, longitude and, if there is one, the level of depth."""
     inflation: float
     """What the neighbours' variance is multiplied by, for 95% coverage at left-out stations."""
 
@@ -41,6 +41,16 @@ class Estimate(NamedTuple):
     std: NDArray[np.floating]
     support: NDArray[np.floating]
     """The total kernel weight: about the number of fresh prototypes within a bandwidth."""
+
+
+def level(depth: NDArray[np.floating] | float) -> NDArray[np.floating]:
+    """Depth as the map measures it: metres near the surface, and ratios in the deep sea."""
+    return np.asarray(10 * np.arcsinh(np.nan_to_num(depth) / 10))
+
+
+def placed(X: Doubles, columns: int) -> Doubles:
+    """The first `columns` of some rows: time, position and, as its level, depth."""
+    return np.concatenate([X[..., :DEPTH], level(X[..., DEPTH:columns])], axis=-1)
 
 
 def fading(offset: NDArray[np.floating], bandwidth: float) -> NDArray[np.floating]:
@@ -95,15 +105,14 @@ class Surface:
     ) -> "Surface":
         """The surface through `values`, one for each row of `prototypes`."""
         widths = kernel.bandwidths
-        freshness = fading(prototypes[:, TIME] - day, widths[TIME])
+        places = placed(prototypes, len(widths))
+        freshness = fading(places[:, TIME] - day, widths[TIME])
         if len(widths) > DEPTH:
-            freshness *= fading(np.nan_to_num(prototypes[:, DEPTH]) - depth, widths[DEPTH])
+            freshness *= fading(places[:, DEPTH] - level(depth), widths[DEPTH])
         peak = float(freshness.max())
         kept = np.argsort(-freshness, kind="stable")[:MOST_PROTOTYPES]
         kept = kept[freshness[kept] > 1e-5 * peak]
-        return cls(
-            kernel, prototypes[kept, : len(widths)], values[kept], freshness[kept] / peak, peak
-        )
+        return cls(kernel, places[kept], values[kept], freshness[kept] / peak, peak)
 
     def on_grid(self, lat: NDArray[np.floating], lon: NDArray[np.floating]) -> Estimate:
         """The map on a regular grid, with a row for each latitude."""

@@ -17,7 +17,9 @@ from isopleth_app.maps.region import Floats, Region, mostly_at_sea
 CELLS = 30_000
 ERROR_PERIODS = 120
 VISITS_SHOWN = 4
-"""A station stays on the map for this many of the usual gaps between its readings."""
+"""A station stays on the map for this many of the usual gaps between its readings..."""
+ROWS_SHOWN = 1500
+"""...or until this many others have come, since a survey may not return for months."""
 
 
 class Scene:
@@ -119,7 +121,8 @@ class Scene:
         rows, since = self.problem.measured, np.timedelta64(int(self.recent_days * 864e5), "ms")
         since = since.astype((self.times[0] - self.times[0]).dtype)
         first = self.times.searchsorted(self.times[cursor - 1] - since)
-        return rows[slice(*rows.searchsorted([max(first, cursor - 20_000), cursor]))]
+        start, stop = rows.searchsorted([first, cursor])
+        return rows[max(start, stop - max(ROWS_SHOWN, 3 * len(self.first_rows) // 2)) : stop]
 
     def step_at(self, time: str) -> int:
         """The last step at or before an ISO time, or else the first step."""
@@ -153,7 +156,7 @@ class Scene:
     def uncertainties(self) -> Scale:
         """The colours of the map's standard deviation."""
         high = (self.values.high - self.values.low) / 4.5
-        return Scale.sequential(titled("Standard deviation", self.units), 0, high, "tempo")
+        return Scale.sequential(titled("Standard deviation", self.units), 0, high, "amp")
 
 
 def _large(values: Floats, fraction: float) -> float:
