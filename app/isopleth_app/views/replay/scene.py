@@ -1,6 +1,6 @@
 """What stays the same through a replay: the map's extent, the timeline and the colour scales."""
 
-from functools import cached_property, lru_cache
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -163,7 +163,8 @@ def _large(values: Floats, fraction: float) -> float:
     return float(np.nanquantile(np.abs(values), fraction, method="lower"))
 
 
-@lru_cache(maxsize=4)
 def scene_of(source: Source, target: str, inputs: tuple[str, ...]) -> Scene:
     """The scene for a source that has been read."""
-    return Scene(source, pose(source.data(), target, inputs))
+    return source.cached(
+        (Scene, target, inputs), lambda: Scene(source, pose(source.data(), target, inputs))
+    )
