@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy import linalg, special, stats
 
-from isopleth.network.times import as_array, decimal_years
+from isopleth.network.times import as_array, decimal_years, usual_step
 
 _HARMONICS = 4
 _SKEWED = 1.0
@@ -31,7 +31,7 @@ def background(time: pd.Index, seasonal_cycle: bool, trend: bool) -> np.ndarray:
     calendar's year, so 29 February and 360-day years shift nothing, and a mean for each hour.
     """
     years, dates = decimal_years(time), as_array(time)["time"].dt
-    step_days, span = 365.25 * np.median(np.diff(years)), years[-1] - years[0]
+    step_days, span = 365.25 * usual_step(years), years[-1] - years[0]
     terms = [np.ones((len(time), 1))]
     if trend:
         terms.append(((years - years.mean()) / span)[:, None])

@@ -13,7 +13,9 @@ UNLINKED = -1
 
 
 @kernel
-def _move_nodes(weights: np.ndarray, others: np.ndarray, start: np.ndarray) -> np.ndarray:
+def _move_nodes(
+    weights: np.ndarray, others: np.ndarray, start: np.ndarray, order: np.ndarray
+) -> np.ndarray:
     """Move each node to the community that raises modularity most, until none moves."""
     p, total = len(start) - 1, weights.sum()
     labels, strength, toward = np.arange(p), np.zeros(p), np.zeros(p)
@@ -22,7 +24,7 @@ def _move_nodes(weights: np.ndarray, others: np.ndarray, start: np.ndarray) -> n
     held, moved = strength.copy(), True
     while moved:
         moved = False
-        for node in range(p):
+        for node in order:
             best = own = labels[node]
             for link in range(start[node], start[node + 1]):
                 toward[labels[others[link]]] += weights[link] * (others[link] != node)
@@ -45,7 +47,9 @@ def find_communities(strength: sparse.csr_array) -> np.ndarray:
     linked = np.diff(strength.indptr) > 0
     graph, labels = abs(strength).astype(np.float64), np.arange(len(linked))
     while linked.any():
-        moved = _move_nodes(graph.data, graph.indices, graph.indptr)
+        # Going through a grid row by row would grow communities in stripes.
+        order = np.random.default_rng(0).permutation(graph.shape[0])
+        moved = _move_nodes(graph.data, graph.indices, graph.indptr, order)
         kept, merged = np.unique(moved, return_inverse=True)
         if len(kept) == len(merged):
             break

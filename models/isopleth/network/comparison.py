@@ -12,7 +12,7 @@ from isopleth.network.links import DEFAULT, Method
 from isopleth.network.measures import job_attrs, network_at
 from isopleth.network.result import ClimateNetwork, Comparison
 from isopleth.network.selection import choose_lambda
-from isopleth.network.stability import pairs_at
+from isopleth.network.stability import pairs_at, seeded
 from isopleth.network.tasks import run_each
 from isopleth.network.times import Period, period_rows
 from isopleth.network.windows import link_change
@@ -58,7 +58,7 @@ def compare_anomalies(
     observed = pd.Series(link_change(len(before.edges), len(after.edges), kept))
 
     blocks = min((each.blocks() for each in periods), key=len)
-    coins = np.random.default_rng(seed).integers(2, size=(shuffles, len(blocks)))
+    coins = seeded(seed).integers(2, size=(shuffles, len(blocks)))
     swaps = list(np.repeat(coins, [len(block) for block in blocks], axis=1))
     shuffle = partial(_shuffled_change, both, lam, method)
     shuffled = pd.DataFrame(run_each(shuffle, swaps, part(progress, 0.3, 1), "Shuffling"))

@@ -32,7 +32,7 @@ def network_at(
     `near`, a network of the same nodes, lends its communities' labels. It does not start the
     solver, so the links are the same whichever way a slider came to this lambda.
     """
-    solved = 1 / (1 + resamples)
+    solved = 1 / (1 + max(resamples, 0))
     strength, fit = method.links(anomalies, lam, progress=part(progress, 0, solved))
     edges = edge_table(anomalies.nodes, strength)
     if resamples:

@@ -91,7 +91,7 @@ def prepare_anomalies(
         time=record.time[rows],
         nodes=nodes,
         dropped=record.dropped,
-        notes=_notes(record, rows, settings),
+        notes=_notes(record, rows, settings, cycle=basis.shape[1] > 1 + detrend),
         attrs={
             key: dataset.attrs[key] for key in ("source", "source_sha256") if key in dataset.attrs
         },
@@ -204,9 +204,11 @@ def _dropped(dropped: dict[str, int]) -> str:
     return f"Left out: {counts}." if counts else ""
 
 
-def _notes(record: Record, rows: np.ndarray, settings: dict[str, Any]) -> tuple[str, ...]:
+def _notes(
+    record: Record, rows: np.ndarray, settings: dict[str, Any], cycle: bool
+) -> tuple[str, ...]:
     gaps = np.isnan(record.values)[rows]
-    removed = ["the seasonal cycle"] * settings["anomalies"] + ["the trend"] * settings["detrend"]
+    removed = ["the seasonal cycle"] * cycle + ["the trend"] * settings["detrend"]
     notes = [
         *record.notes,
         _dropped(record.dropped),

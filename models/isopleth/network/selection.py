@@ -5,11 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+from scipy import sparse, stats
 
 from isopleth.errors import unknown
 from isopleth.network.anomalies import Anomalies
-from isopleth.network.components import component_labels
 from isopleth.network.links import DEFAULT, Method
 from isopleth.network.stability import link_stability
 from isopleth.progress import Progress, part, silent
@@ -22,6 +21,9 @@ _FALSE_LINKS = 0.1
 # Below this, links are too weak to read on a map and many times slower to find.
 _LOWEST = 0.1
 _STEPS = 12
+_MOST_UNLINKED = 0.1
+# Keeps a regression finite when the cells are copies or interpolations of each other.
+_RIDGE = 1e-6
 
 
 class Choice(NamedTuple):
@@ -55,21 +57,35 @@ def _candidates(anomalies: Anomalies, method: Method) -> list[float]:
     return sorted({*lams.round(3).tolist(), max(chance_level(anomalies), low)}, reverse=True)
 
 
+def _ebic(anomalies: Anomalies, strength: sparse.csr_array) -> float:
+    """EBIC (Foygel and Drton, 2010) of a graph, less that of the empty graph.
+
+    The fit is the pseudo-likelihood of each node regressed afresh on its neighbours. The lasso's
+    own likelihood would reward a small lambda for shrinking less, whatever links it adds.
+    """
+    s, samples = anomalies.correlation, anomalies.effective_samples
+    degrees, log_variance = np.diff(strength.indptr), 0.0
+    for degree in np.unique(degrees[degrees > 0]):
+        nodes = np.flatnonzero(degrees == degree)
+        others = strength.indices[strength.indptr[nodes, None] + np.arange(degree)]
+        gram = s[others[:, :, None], others[:, None, :]] + _RIDGE * np.eye(degree)
+        shared = s[nodes[:, None], others][:, :, None]
+        explained = (shared * np.linalg.solve(gram, shared)).sum(axis=(1, 2))
+        log_variance += np.log(np.maximum(1 - explained, _RIDGE)).sum()
+    price = np.log(samples) + 4 * _GAMMA * np.log(len(s))
+    return float(samples * log_variance + price * strength.nnz) / 2
+
+
 def _walk(
     anomalies: Anomalies, lams: Sequence[float], method: Method, progress: Progress
 ) -> Iterator[dict[str, float]]:
-    """The link count and EBIC (Foygel and Drton, 2010) at each lambda in turn."""
-    fit, samples = None, anomalies.effective_samples
-    price = np.log(samples) + 4 * _GAMMA * np.log(len(anomalies.nodes))
+    """The link count and EBIC at each lambda in turn."""
+    fit = None
     for done, lam in enumerate(lams):
         share = part(progress, done / len(lams), (done + 1) / len(lams))
         strength, fit = method.links(anomalies, lam, fit, share)
-        links = strength.nnz // 2
-        yield {
-            "lam": lam,
-            "links": links,
-            "ebic": samples * fit.loss + price * links if fit else np.nan,
-        }
+        ebic = _ebic(anomalies, strength) if method.dense else np.nan
+        yield {"lam": lam, "links": strength.nnz // 2, "ebic": ebic}
 
 
 def lambda_path(
@@ -101,7 +117,7 @@ def choose_lambda(
         lam, why, path = _by_ebic(anomalies, method, progress)
     else:
         lam, path = max(chance_level(anomalies), _LOWEST), pd.DataFrame(columns=["lam", "links"])
-        why = "it keeps out chance links, and neighbourhood selection has no likelihood for EBIC"
+        why = "it keeps out chance links, and EBIC needs a dense matrix"
     reason = (
         f"Chose lambda {lam:g}: {why}. The {len(anomalies.time):,} times count as "
         f"{anomalies.effective_samples:,.0f} independent ones, so unrelated series can correlate "
@@ -110,30 +126,28 @@ def choose_lambda(
     return Choice(lam, reason, path)
 
 
+def _above_chance(anomalies: Anomalies, method: Method) -> list[float]:
+    """Below the chance level, unrelated parts of the map get linked (Banerjee et al., 2008)."""
+    return [lam for lam in _candidates(anomalies, method) if lam >= chance_level(anomalies)]
+
+
 def _by_ebic(anomalies: Anomalies, method: Method, progress: Progress) -> Choice:
-    chance, lams = chance_level(anomalies), _candidates(anomalies, method)
-    rows: list[dict[str, float]] = []
-    for row in _walk(anomalies, lams, method, progress):
-        rows.append(row)
-        # Past chance, added links are mostly noise: once EBIC turns up it stays up.
-        if row["lam"] < chance and row["ebic"] > rows[-2]["ebic"]:
-            break
-    path, best = pd.DataFrame(rows), min(rows, key=lambda row: row["ebic"])
-    groups = len(np.unique(component_labels(anomalies.correlation, max(chance, lams[-1]))))
-    needed = len(anomalies.nodes) - groups
-    if not needed:
-        return Choice(lams[0], "no two nodes correlate beyond chance, so there are no links", path)
-    # A short record of a smooth field cannot pay EBIC's price for even its plainest links.
-    if best["lam"] > chance and best["links"] < needed / 2:
-        why = "it is the level of chance, since the record is too short for EBIC to keep links"
-        return Choice(max(chance, lams[-1]), why, path)
-    edge = ", at the low end of the range" if best["lam"] == lams[-1] else ""
-    return Choice(best["lam"], f"it has the least EBIC{edge}", path)
+    lams = _above_chance(anomalies, method)
+    path = lambda_path(anomalies, lams, method=method, progress=progress)
+    # A node has a link exactly when its strongest correlation passes lambda.
+    strongest = np.array([np.partition(np.abs(row), -2)[-2] for row in anomalies.correlation])
+    if not len(related := strongest[strongest > lams[-1]]):
+        return Choice(lams[-1], "no two nodes correlate beyond chance, so there are no links", path)
+    # A short record cannot pay EBIC's price for even its plainest links, and would keep none.
+    allowed = path[path["lam"] < np.quantile(related, _MOST_UNLINKED)].set_index("lam")
+    lam = float(allowed["ebic"].idxmin())
+    why = "it has the least EBIC of the values above chance that leave few related nodes unlinked"
+    return Choice(lam, why, path)
 
 
 def _by_stars(anomalies: Anomalies, method: Method, seed: int, progress: Progress) -> Choice:
     """StARS (Liu, Roeder and Wasserman, 2010), which would go on into noise if not stopped."""
-    lams = [lam for lam in _candidates(anomalies, method) if lam >= chance_level(anomalies)]
+    lams = _above_chance(anomalies, method)
     pairs, rows = len(anomalies.nodes) * (len(anomalies.nodes) - 1) / 2, []
     chosen, why = lams[0], "links are stable (StARS) down to chance or the low end of the range"
     for done, row in enumerate(_walk(anomalies, lams, method, silent)):

@@ -28,7 +28,7 @@ def link_stability(
     """
     if resamples < 2:
         raise InputError(f"Stability needs 2 resamples or more, not {resamples}. Try 20.")
-    blocks, random = anomalies.blocks(), np.random.default_rng(seed)
+    blocks, random = anomalies.blocks(), seeded(seed)
     halves = [
         np.concatenate([blocks[k] for k in np.sort(half)])
         for _ in range((resamples + 1) // 2)
@@ -37,6 +37,13 @@ def link_stability(
     solve = partial(pairs_at, anomalies, lam, method)
     found = run_each(solve, halves[:resamples], progress, "Resampling")
     return sparse.csr_array(sum(pairs.astype(np.float64) for pairs in found)) / resamples
+
+
+def seeded(seed: int) -> np.random.Generator:
+    """The random numbers of a user's seed."""
+    if seed < 0:
+        raise InputError(f"The seed must be 0 or more, not {seed}.")
+    return np.random.default_rng(seed)
 
 
 def pairs_at(

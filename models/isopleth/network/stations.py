@@ -33,7 +33,7 @@ def station_record(
         raise unknown("step", step, STEPS)
     if coarsen is not None and not coarsen > 0:
         raise InputError(f"coarsen must be a positive number of degrees, not {coarsen}.")
-    table, notes = _table(readings, region, season), []
+    table, notes = _table(readings, region), []
     if coarsen is None and "station" not in table:
         visits = table.groupby(["lat", "lon"])["time"].nunique()
         if visits.median() < _LEAST_VISITS:
@@ -50,6 +50,8 @@ def station_record(
             table = table[~deeper]
             notes.append("Took the shallowest reading of each profile.")
     step = step or _usual_step(table)
+    table = table.iloc[season_rows(pd.DatetimeIndex(table["time"]), season)]
+    table = table.assign(node=pd.factorize(table["node"], sort=True)[0])
     times, row = np.unique(
         table["time"].to_numpy().astype(f"M8[{STEPS[step]}]"), return_inverse=True
     )
@@ -66,7 +68,7 @@ def station_record(
     return Record(values, pd.DatetimeIndex(times.astype("M8[s]")), nodes, {}, notes)
 
 
-def _table(readings: xr.DataArray, region: Region | None, season: Season | None) -> pd.DataFrame:
+def _table(readings: xr.DataArray, region: Region | None) -> pd.DataFrame:
     if missing := {"time", "lat", "lon"} - set(readings.coords):
         raise InputError(f"A network needs each reading's {' and '.join(sorted(missing))}.")
     names = [name for name in ("time", "lat", "lon", "station", "depth") if name in readings.coords]
@@ -75,8 +77,7 @@ def _table(readings: xr.DataArray, region: Region | None, season: Season | None)
     table = table[np.isfinite(table["value"])].dropna(subset=sorted(set(names) - {"depth"}))
     if table.empty:
         raise InputError(f"{readings.name!r} has no values with a time and a position.")
-    table = table[inside(table["lat"].to_numpy(), table["lon"].to_numpy(), region)]
-    return table.iloc[season_rows(pd.DatetimeIndex(table["time"]), season)]
+    return table[inside(table["lat"].to_numpy(), table["lon"].to_numpy(), region)].copy()
 
 
 def _usual_step(table: pd.DataFrame) -> str:

@@ -16,7 +16,7 @@ Season = str | int | Sequence[int]
 """Months by initials ("DJF"), names ("Jun-Sep") or numbers ([6, 7], "6,7", "6-9")."""
 
 _MONTHS = [name.lower() for name in calendar.month_abbr]
-_YEARS_IN = {"y": 1.0, "m": 1 / 12, "d": 1 / 365.25}
+_UNITS = {"y": (12, "months"), "m": (1, "months"), "d": (1, "days"), "": (1, "steps")}
 _MOST_WINDOWS = 2000
 
 
@@ -30,6 +30,11 @@ def decimal_years(time: pd.Index) -> np.ndarray:
     dates = as_array(time)["time"].dt
     days = dates.dayofyear - 1 + (dates.hour + dates.minute / 60 + dates.second / 3600) / 24
     return (dates.year + days / dates.days_in_year).to_numpy()
+
+
+def usual_step(axis: np.ndarray) -> float:
+    """The lower quartile of the steps, since half of a two-month season's steps are breaks."""
+    return float(np.quantile(np.diff(axis), 0.25, method="lower"))
 
 
 def date_text(moment: object) -> str:
@@ -102,40 +107,57 @@ def window_rows(
 
     "auto" takes a sixth of the record, or `least_steps` if more, but at most half.
     """
-    years, steps = decimal_years(time), np.arange(len(time), dtype=float)
+    axes = _axes(time)
+    months = axes["months"]
     if str(window).lower() == "auto":
         count = int(min(max(len(time) / 6, least_steps), len(time) / 2))
-        window = f"{round(years[count] - years[0])}y" if years[count] - years[0] >= 1 else count
-    length, dated = _length(window)
-    axis = years if dated else steps
-    step = float(np.median(np.diff(axis)))
-    # A seasonal record stops short of its last year's end by the gap between two seasons.
-    span = axis[-1] - axis[0] + max(step, min(np.diff(axis).max(), 1.0))
+        years = (months[count] - months[0]) / 12
+        window = f"{round(years)}y" if years >= 1 else count
+    length, unit = _length(window)
+    axis, step = axes[unit], usual_step(axes[unit])
+    # A seasonal record stops short of its last year's end by the break between two seasons.
+    year_ago = np.searchsorted(months, months[-1] - 12 + usual_step(months) / 2)
+    span = axis[-1] + max(step, axis[year_ago] - axis[max(year_ago - 1, 0)])
     if length > span + step / 2:
         raise InputError(
             f"The window {window!r} is longer than the record, {len(time):,} steps from "
             f"{date_text(time[0])} to {date_text(time[-1])}. Shorten it."
         )
     if stride is None:
-        hop = max(length / 4, (span - length) / 24, step)
-        hop = max(round(hop), 1) if not dated or (length >= 1 and span >= 4) else hop
+        whole = 12 if unit == "months" and length >= 12 and span >= 48 else 1
+        hop = max(round(max(length / 4, (span - length) / 24) / whole), 1) * whole
+        starts = _starts(axis, hop)
     else:
-        hop, dated_hop = _length(stride)
-        if dated_hop != dated:
-            hop *= step / float(np.median(np.diff(years if dated_hop else steps)))
-    starts = np.arange(0, span - length + step / 2, max(hop, step / 2)) + axis[0] - step / 2
+        stride_length, stride_unit = _length(stride)
+        starts = _starts(axes[stride_unit], stride_length)
+    starts = starts[axis[starts] + length <= span + step / 2]
     if len(starts) > _MOST_WINDOWS:
         raise InputError(
             f"{len(starts):,} windows are over {_MOST_WINDOWS:,}. Lengthen the stride."
         )
-    bounds = np.unique(np.searchsorted(axis, np.column_stack([starts, starts + length])), axis=0)
-    return [np.arange(*pair) for pair in bounds]
+    stops = np.searchsorted(axis, axis[starts] + length - step / 2)
+    return [np.arange(*pair) for pair in zip(starts, stops, strict=True)]
 
 
-def _length(length: int | str) -> tuple[float, bool]:
-    """A length, and whether it is in years rather than steps."""
-    units = r"(y|yrs?|years?|m|mo|months?|d|days?)?"
+def _axes(time: pd.Index) -> dict[str, np.ndarray]:
+    """How long after the first each time is, in steps, days and its own calendar's months."""
+    dates = as_array(time)["time"].dt
+    part = (dates.day - 1 + (dates.hour + dates.minute / 60) / 24) / dates.days_in_month
+    months = (12 * dates.year + dates.month + part).to_numpy()
+    days = ((time - time[0]) / pd.Timedelta(days=1)).to_numpy()
+    return {"steps": np.arange(len(time), dtype=float), "days": days, "months": months - months[0]}
+
+
+def _starts(axis: np.ndarray, stride: float) -> np.ndarray:
+    """The first row in each stride. Half a step allows for stamps that wander, as mid-months do."""
+    return np.unique((axis + usual_step(axis) / 2) // stride, return_index=True)[1]
+
+
+def _length(length: int | str) -> tuple[float, str]:
+    """A length, and the axis that it is measured on."""
+    units = r"(y|yrs?|years?|m|mo|months?|d|days?|)"
     match = re.fullmatch(rf"(\d+(?:\.\d+)?)\s*{units}", str(length).strip().lower())
     if not match or not float(match[1]):
         raise InputError(f"{length!r} is not a length. Write a count of steps, 10y, 18m or 90d.")
-    return float(match[1]) * (_YEARS_IN[match[2][0]] if match[2] else 1), bool(match[2])
+    size, axis = _UNITS[match[2][:1]]
+    return size * float(match[1]), axis
