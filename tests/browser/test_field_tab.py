@@ -81,7 +81,7 @@ def test_the_cluster_count_changes_and_the_shared_zoom_survives(visit, server):
 def test_a_cancelled_fit_leaves_the_last_one_and_the_page_goes_on(visit, server):
     tab = drawn(visit(server, f"{FEW_MAPS}&n_clusters=3&complement_threshold=3"))
     before = tab.readout()
-    tab.choose("Rank", "1000")
+    tab.choose("Rank", "500")
     tab.press("Cancel")
     tab.page.get_by_text("Cancelled").wait_for()
     assert tab.readout() == before

@@ -2,9 +2,10 @@ import numpy as np
 import pytest
 from sklearn.metrics import adjusted_rand_score
 
-from isopleth import BlockGP, LowRankGP, scores
+from isopleth import BlockGP, LowRankGP, fit_field, scores
 from isopleth.gp import expert
 from isopleth.gp.block import FewerClustersWarning
+from isopleth.gp.summary import field_scores
 
 NOISE = np.array([0.05, 0.2, 0.6])
 
@@ -81,3 +82,11 @@ def test_a_prediction_has_no_seam_between_clusters(cloud):
     model = BlockGP(6).fit(*cloud)
     assert len(np.unique(model.predict_cluster(line))) > 2
     assert np.abs(np.diff(model.predict(line))).max() < 2e-3
+
+
+def test_intervals_hold_inside_large_gaps_when_position_is_the_only_input():
+    months = "1986-07", "1990-03", "1991-02", "1992-12"
+    fields = [fit_field("winds", inputs=["position"], time=month) for month in months]
+    coverage = [field_scores(field)["coverage"]["Block-GP"] for field in fields]
+    assert min(coverage) > 0.9
+    assert 0.925 < np.mean(coverage) < 0.97

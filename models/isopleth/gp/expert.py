@@ -17,6 +17,7 @@ _BLOCK_VALUES = 24_000  # two blocks of this size fit in a core's own cache
 _LEAST_BLOCK_ROWS = 256
 _RATIOS = np.logspace(-10, 3, 131)
 _LARGEST_USUAL_GAP = 0.9
+_GAP_SLOPE = 3.0
 
 
 class Basis(NamedTuple):
@@ -123,7 +124,8 @@ def predict(expert: Expert, X: Floats, rows: Integers) -> tuple[Floats, Floats]:
         _add_terms(features, expert.coefficients, expert.variances, sums, block.start)
     mean, explained, variance = sums
     prior, explicable = expert.prior, 1.0 - expert.usual_gap
-    gap = np.maximum(1.0 - explained / explicable, 0.0)
+    # The noise holds the usual gap. Well past that, as in a hole in the data, all of it counts.
+    gap = np.minimum(_GAP_SLOPE * (1.0 - explained / explicable), 1.0 - explained).clip(0.0)
     return mean + prior.mean, variance + prior.noise + prior.signal * gap
 
 
