@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 from bokeh import models
+from bokeh.core.property.vectorization import value
 from numpy.typing import ArrayLike
 
 from isopleth.network.times import decimal_years
@@ -57,7 +58,7 @@ class LinkCurve:
             self.source.data = dict(zip(("x", "links", "other"), columns, strict=True))
         self._item.visible = bool(np.isfinite(columns[2]).any())
         if label != self._label:
-            self._label = self._item.label = label
+            self._label, self._item.label = label, value(label)
             self._hover.tooltips = [self._place, ("Links", "@links{0,0}"), (label, "@other")]
 
     def mark(self, x: float) -> None:
@@ -83,6 +84,10 @@ class Histogram:
         values = np.asarray(values, float)
         span = values.min(initial=mark), values.max(initial=mark + 0.01)
         counts, edges = np.histogram(values, _BINS, span)
+        if (values % 1 == 0).all() and len(values) and span[1] > 1:
+            # Bars of counts must each hold as many whole numbers.
+            width = np.ceil(span[1] / _BINS)
+            counts, edges = np.histogram(values, np.arange(-0.5, span[1] + width, width))
         self.source.data = {"left": edges[:-1], "right": edges[1:], "count": counts}
         self._mark.data_source.data = {"x": [mark, mark], "y": [0, max(int(counts.max()), 1)]}
 

@@ -52,7 +52,7 @@ class MatrixPair(pn.viewable.Viewer):
             plot.toolbar.update(logo=None, autohide=True)
             plot.grid.visible, plot.axis.axis_label = False, "Node"
             key, source = Key(plot, "below"), ColumnDataSource({"image": []}, name=name)
-            place = {"x": 0, "y": 0, "dw": nodes, "dh": nodes, "origin": "top_left"}
+            place = {"x": 0, "y": 0, "dw": nodes, "dh": nodes}
             plot.image("image", source=source, color_mapper=key.mapper, **place)
             plot.add_tools(HoverTool(tooltips=[("Nodes", "$y{0}, $x{0}"), ("Value", "@image")]))
             self._plots.append(plot)

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from bokeh.palettes import Category20_20
 
 from isopleth.errors import InputError
 from isopleth.geo import place_name
@@ -16,12 +15,13 @@ from isopleth.network.result import ClimateNetwork
 from isopleth.progress import Progress
 from isopleth_app.library import Source
 from isopleth_app.look import Scale
+from isopleth_app.views.field.layers import CLUSTER_COLOURS
 from isopleth_app.views.network.matrices import Matrices, matrices_of
 from isopleth_app.views.network.request import Studies, preparation
 from isopleth_app.views.network.study import Study
 
 RESAMPLES = 20
-_HUES = tuple(each for each in Category20_20[::2] + Category20_20[1::2] if each[1:3] != each[3:5])
+_HUES = CLUSTER_COLOURS[1:]
 _COMMUNITIES = Scale("Community", _HUES, -0.5, len(_HUES) - 0.5)
 
 

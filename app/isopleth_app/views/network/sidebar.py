@@ -33,6 +33,7 @@ class Sidebar:
             on_click=lambda _: settings.propose(lam=None),
         )  # fmt: skip
         self._path = LinkCurve("path", "")
+        self._path.figure.update(sizing_mode="stretch_width", height=132, min_border_right=12)
         self._windows, self._periods = self._pair("window", "stride"), self._pair("first", "second")
         self._length = Control(settings, "min_km", pmui.IntSlider, end=20_000, margin=(2, 14))
         self._node = controls.select(settings, "node", {"None": -1})
@@ -42,7 +43,6 @@ class Sidebar:
         )
         self._notes = Caption(sizing_mode="stretch_width", margin=(8, 16))
         self._on_map = pn.Column(
-            controls.heading("Map"),
             controls.select(settings, "colour"),
             self._length,
             controls.slider(settings, "min_stability", 0.05),
@@ -53,9 +53,7 @@ class Sidebar:
             *(controls.heading("Network"), controls.select(settings, "mode")),
             *(self._windows, self._periods),
             pn.Row(self._lam, self._auto, sizing_mode="stretch_width"),
-            pn.pane.Bokeh(
-                self._path.figure, height=124, sizing_mode="stretch_width", margin=(0, 10)
-            ),
+            pn.pane.Bokeh(self._path.figure, sizing_mode="stretch_width", margin=(4, 10, 0, 10)),
             *(self._on_map, self._more(), self._notes),
         ]
 

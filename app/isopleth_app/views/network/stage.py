@@ -1,6 +1,7 @@
 """The maps and charts, built once for some nodes and then fed pictures."""
 
 from collections.abc import Callable, Mapping
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -9,7 +10,7 @@ from bokeh.models import PlainText, Title
 from bokeh.transform import transform
 
 from isopleth.network.anomalies import Anomalies
-from isopleth_app.look import ALARM, BASELINE, Look, legend_below
+from isopleth_app.look import ALARM, BASELINE, Look, Scale, legend_below
 from isopleth_app.maps.geomap import GeoMap
 from isopleth_app.maps.links import NEGATIVE, POSITIVE, Links
 from isopleth_app.maps.region import Region
@@ -20,8 +21,8 @@ from isopleth_app.views.network.picture import Layer, Picture, names_of
 
 SIGNS = {"Positive link": POSITIVE, "Negative link": NEGATIVE}
 CHANGES = {"Kept": BASELINE, "Lost": "#a04fd0", "Gained": "#17a35c"}
-_WIDE = 1.45
-"""Maps wider than this over their height have the charts below, and do not fit three in a row."""
+_THREE_IN_A_ROW, _CHARTS_BESIDE = 1.3, 2.0
+"""The widest maps, over their height, that suit each layout."""
 _TOOLTIPS = [("Node", "@name"), ("Links", "@degree"), ("Community", "@community")]
 
 
@@ -42,13 +43,16 @@ class NetworkMap:
         self.title = PlainText(text="")
         geomap.figure.title = Title(text=self.title)
         self._links = Links(geomap, f"{name} links", list(kinds.values()))
-        samples = self._links.renderers[-len(kinds) :]
-        legend_below(geomap.figure, dict(zip(kinds, samples, strict=True)))
-        self.key = geomap.key()
+        # A legend leaves out the swatch of a line without data, which any band may be.
+        swatch = partial(geomap.figure.line, [np.nan], [np.nan], width=2)
+        legend_below(geomap.figure, {kind: swatch(color=hue) for kind, hue in kinds.items()})
+        in_a_row = name != "network" and region.aspect <= _THREE_IN_A_ROW
+        self.key = geomap.key("below" if in_a_row else "right")
+        geomap.figure.update(toolbar_inner=True, toolbar_location="right", min_border_left=44)
         self.key.mapper.nan_color = f"{BASELINE}55"
         self.nodes = geomap.points(
             f"{name} nodes",
-            tooltips=_TOOLTIPS if kinds is SIGNS else _TOOLTIPS[:1],
+            tooltips=_TOOLTIPS if kinds is SIGNS else [_TOOLTIPS[0], ("Change", "@colour")],
             columns=["colour"],
             fill_color=transform("colour", self.key.mapper),
             line_color=None,
@@ -58,7 +62,7 @@ class NetworkMap:
         self._ring = geomap.points(
             f"{name} chosen", size=17, fill_color=None, line_color=ALARM, line_width=2.5
         )
-        self.size = float(np.clip(150 / np.sqrt(len(nodes)), 2.5, 9))
+        self.size = float(np.clip(135 / np.sqrt(len(nodes)), 2.5, 9))
 
     def draw_links(self, edges: pd.DataFrame, node: int, kind: pd.Series | None = None) -> None:
         """Draw the strongest of these links, or only one node's."""
@@ -75,7 +79,7 @@ class NetworkMap:
             self._links.show(*ends, strong=strong)
         else:
             # A link that comes or goes is a weak one, and would be lost among those that stay.
-            weight = np.where(kind[edges.index] == 0, 0.05, 0.5) + (node >= 0)
+            weight = np.where(kind[edges.index] == 0, 0.2, 0.5) + (node >= 0)
             self._links.show(*ends[:4], weight, kind=kind[edges.index], strong=1)
         self._ring.show(*self._places[[node] if node >= 0 else []].T)
 
@@ -105,7 +109,6 @@ class Stage(pn.viewable.Viewer):
         if compares:
             self.maps.append(NetworkMap("second", nodes, look, linked=self.maps[0]))
             self.maps.append(NetworkMap("change", nodes, look, CHANGES, self.maps[0]))
-            self.maps[2].nodes.renderer.glyph.size = 2
             labels = "Shuffles", "Observed"
             self._bars = charts.Histogram("shuffles", "Turnover against chance", "0%", labels)
             self._table = Table(label="Change against chance", margin=4, **room(1))
@@ -113,7 +116,8 @@ class Stage(pn.viewable.Viewer):
             labels = "Links", "Shortest shown"
             self._bars = charts.Histogram("lengths", "Link length (km)", "0,0", labels)
             self._course = charts.LinkCurve("windows", "Through time, before filters", dated=True)
-            self._course_pane = plotted(self._course.figure)
+            self._degrees = charts.Histogram("degrees", "Links at a node", "0,0", ("Nodes", "Mean"))
+            self._others = plotted(self._course.figure), plotted(self._degrees.figure)
         self._bars_pane = plotted(self._bars.figure)
         for each in self.maps:
             each.size *= 0.65 if compares else 1
@@ -121,15 +125,15 @@ class Stage(pn.viewable.Viewer):
 
     def __panel__(self) -> pn.layout.ListLike:
         maps, whole = [each.map for each in self.maps], {"margin": (0, 8), **room(1)}
-        wide, below = maps[0].region.aspect > _WIDE, [self._bars_pane, self._series_pane]
+        aspect, below = maps[0].region.aspect, [self._bars_pane, self._series_pane]
         if not self._compares:
-            outer, inner = (pn.Column, pn.Row) if wide else (pn.Row, pn.Column)
-            return outer(*maps, inner(self._course_pane, *below, **room(0.42)), **whole)
-        if wide:
+            outer, inner = (pn.Column, pn.Row) if aspect > _CHARTS_BESIDE else (pn.Row, pn.Column)
+            return outer(*maps, inner(*self._others, *below, **room(0.36)), **whole)
+        if aspect > _THREE_IN_A_ROW:
             corner = pn.Column(self._table, pn.Row(*below, **room(1)), margin=4, **room(1))
             rows = pn.Row(*maps[:2], **room(1)), pn.Row(maps[2], corner, **room(1))
         else:
-            rows = pn.Row(*maps, **room(1)), pn.Row(*below, self._table, **room(0.42))
+            rows = pn.Row(*maps, **room(1)), pn.Row(*below, self._table, **room(0.34))
         return pn.Column(*rows, **whole)
 
     def draw(self, picture: Picture) -> None:
@@ -152,7 +156,11 @@ class Stage(pn.viewable.Viewer):
     def _draw_charts(self, picture: Picture) -> None:
         windows, settings = picture.study.windows, picture.settings
         self._bars.show(picture.layers[0].network.edges["distance_km"], settings["min_km"])
-        self._course_pane.visible = bool(windows)
+        self._others[0].visible = bool(windows)
+        self._others[1].visible = not windows and settings["node"] < 0
+        if self._others[1].visible:
+            degrees = picture.layers[0].nodes["degree"]
+            self._degrees.show(degrees, degrees.mean())
         self._bars_pane.visible = not windows or settings["node"] < 0
         if windows and not picture.is_sketch:
             table, middles = picture.result.windows, [self._time[rows].mean() for rows in windows]
@@ -164,6 +172,12 @@ class Stage(pn.viewable.Viewer):
         kind = changes["change"].map({name.lower(): k for k, name in enumerate(CHANGES)})
         self.maps[2].draw_links(changes, picture.settings["node"], kind)
         self.maps[2].title.text = "Links gained, lost and kept"
+        before, after = (layer.nodes["degree"].to_numpy(np.float32) for layer in picture.layers)
+        scale = Scale.diverging("Change in degree", np.abs(after - before).max())
+        # Maps that share a zoom must be of one size, so all three have a colour bar or none.
+        self.maps[2].key.show(scale, self.maps[0].key.bar.visible)
+        self.maps[2].nodes.source.data.update(colour=after - before)
+        self.maps[2].nodes.renderer.glyph.size = self.maps[2].size
         turnover = result.summary.loc["turnover", "observed"]
         self._bars.show([] if picture.is_sketch else result.shuffled["turnover"], turnover)
         self._table.param.update(figures.change_table(picture))
