@@ -1,18 +1,29 @@
 """The page: a tab for each view, each built when it is first chosen."""
 
-from urllib.parse import urlencode
+from typing import Any
+from urllib.parse import parse_qs, urlencode
 
 import panel as pn
 import panel_material_ui as pmui
 
 from isopleth.errors import unknown
-from isopleth_app.library import Library
+from isopleth_app.export.menu import ExportMenu
+from isopleth_app.library import Library, Source
 from isopleth_app.look import PAGE_STYLE, THEME, Look
 from isopleth_app.parts.address import Address
 from isopleth_app.views.base import SIDEBAR_WIDTH, View
+from isopleth_app.views.data.settings import corrections_in
+from isopleth_app.views.data.uploads import PREFIX
+from isopleth_app.views.data.view import DataView
+from isopleth_app.views.field.view import FieldView
+from isopleth_app.views.network.view import NetworkView
 from isopleth_app.views.replay.view import ReplayView
 
-VIEWS: dict[str, type[View]] = {view.job: view for view in (ReplayView,)}
+Query = dict[str, list[str]]
+
+VIEWS: dict[str, type[View]] = {
+    view.job: view for view in (ReplayView, FieldView, NetworkView, DataView)
+}
 
 
 class Dashboard:
@@ -20,19 +31,28 @@ class Dashboard:
 
     def __init__(self, library: Library) -> None:
         query = _query()
-        self._library, self._views = library, dict[str, View]()
+        self._library, self._views = library.for_one_tab(), dict[str, View]()
+        self._built_on: dict[str, dict[str, Source]] = {}
         self._look = Look(dark=query.get("theme") == ["dark"])
         self._address = Address(width=0, height=0, margin=0)
         suited = [job for job in VIEWS if any(job in source.jobs for source in library.own)]
         asked = query.get("tab", [*suited, *VIEWS])[0]
         self._job = asked if asked in VIEWS else next(iter(VIEWS))
+        self._link: tuple[str, Query] | None = None
+        """A link's tab and settings, while the Data tab gets its data ready."""
+        own_reading = query.get("dataset", [""])[-1].startswith(PREFIX) or corrections_in(query)
+        if own_reading and self._job != DataView.job:
+            self._link, self._job = (self._job, query), DataView.job
         self._tabs = _tab_menu(list(VIEWS).index(self._job))
-        self._tabs.param.watch(lambda event: self._choose(list(VIEWS)[event.new], {}), "active")
+        self._tabs.param.watch(self._follow_tabs, "active")
+        self._export = ExportMenu(lambda: self._views[self._job])
         self._sidebar = pn.Column(sizing_mode="stretch_width")
-        self._main = pn.Column(sizing_mode="stretch_both")
+        self._main = pn.Column(
+            self._export.status, sizing_mode="stretch_both", styles={"position": "relative"}
+        )
         self.page = pmui.Page(
             title="Isopleth",
-            header=[self._tabs, self._address],
+            header=[self._tabs, self._address, pn.HSpacer(), self._export],
             sidebar=[self._sidebar],
             main=[self._main],
             sidebar_width=SIDEBAR_WIDTH,
@@ -48,36 +68,78 @@ class Dashboard:
         if pn.state.curdoc and pn.state.curdoc.session_context:
             pn.state.on_session_destroyed(self._close)
 
-    def _choose(self, job: str, query: dict[str, list[str]]) -> None:
-        self._job = job
+    def _choose(self, job: str, query: Query | None = None) -> None:
+        """Show a tab. Given a query, or if its data has been read anew, it starts afresh."""
+        outdated = job != DataView.job and self._built_on.get(job) != self._library.private
         with pn.io.hold():
+            if job in self._views and (query is not None or outdated):
+                earlier = self._discard(job)
+                query = earlier if query is None else query
+            self._job, self._tabs.active = job, list(VIEWS).index(job)
             for other, view in self._views.items():
                 view.sidebar.visible = view.main.visible = other == job
                 if other != job:
                     view.hide()
             if job not in self._views:
-                view = self._views[job] = VIEWS[job](self._library, self._look)
-                view.param.watch(lambda _: self._write_address(), "query")
-                self._sidebar.append(view.sidebar)
-                self._main.append(view.main)
-                view.open(query)
-            self._write_address()
+                self._build(job).open(query or {})
+            self._follow_view()
+
+    def _build(self, job: str) -> View:
+        view = self._views[job] = VIEWS[job](self._library, self._look)
+        self._built_on[job] = dict(self._library.private)
+        view.param.watch(lambda _: self._follow_view(), "query")
+        if isinstance(view, DataView):
+            view.param.watch(lambda event: self._go_on(view, event.new, {}), "onward")
+            view.param.watch(lambda _: self._follow_link(view), "read")
+            view.param.watch(lambda _: self._choose(view.job), "dropped")
+        self._sidebar.append(view.sidebar)
+        self._main.append(view.main)
+        return view
+
+    def _discard(self, job: str) -> Query:
+        view = self._views.pop(job)
+        view.hide()
+        view.close()
+        self._sidebar.remove(view.sidebar)
+        self._main.remove(view.main)
+        return parse_qs(urlencode(view.query, doseq=True), keep_blank_values=True)
+
+    def _go_on(self, data: DataView, job: str, query: Query) -> None:
+        chosen = {"target": [data.settings.variable]} if not data.shown.source.entry else {}
+        self._choose(job, chosen | query | {"dataset": [data.shown.source.key]})
+
+    def _follow_link(self, data: DataView) -> None:
+        link, self._link, key = self._link, None, data.shown.source.key
+        asked_for = link and (key.startswith(PREFIX) or link[1].get("dataset", [key]) == [key])
+        if link and asked_for and link[0] in data.shown.source.jobs:
+            self._go_on(data, *link)
+
+    def _follow_tabs(self, event: Any) -> None:
+        if (job := list(VIEWS)[event.new]) != self._job:
+            self._link = None
+            self._choose(job)
 
     def _follow_theme(self, _: object) -> None:
         self._look.dark = self.page.dark_theme
-        self._write_address()
+        self._follow_view()
 
-    def _write_address(self) -> None:
-        if query := self._views[self._job].query:
+    def _follow_view(self) -> None:
+        """Bring the Export menu and the address into line with the view."""
+        self._export.update()
+        if (query := self._views[self._job].query) and not self._link:
+            source = self._library.private.get(query.get("dataset", ""))
+            read = source.corrections if source and self._job != DataView.job else {}
             theme = {"theme": "dark"} if self._look.dark else {}
-            self._address.query = urlencode({"tab": self._job, **query, **theme}, doseq=True)
+            whole = {"tab": self._job, **query, **read, **theme}
+            self._address.query = urlencode(whole, doseq=True)
 
     def _close(self, _: object) -> None:
+        self._export.close()
         for view in self._views.values():
             view.close()
 
 
-def _query() -> dict[str, list[str]]:
+def _query() -> Query:
     given = pn.state.session_args or {}
     return {k: [each.decode(errors="replace") for each in v] for k, v in given.items() if v}
 

@@ -79,6 +79,12 @@ def test_a_link_takes_the_short_way_over_the_dateline(network):
     np.testing.assert_allclose(link[[0, -1]], [[178, 10], [183, 10]], atol=1e-4)
 
 
+def test_a_figure_says_which_links_it_leaves_out(network, tmp_path):
+    svg = ip.save(network, tmp_path / "a.svg", window=0, min_km=1000).read_text()
+    assert "2000-04-09: 0 links" in svg
+    assert "at least 1,000 km long" in svg
+
+
 def test_a_fields_panels_hold_its_layers():
     field = ip.fit_field("pacific-sst", model="lowrank", rank=20)
     images = [axes.images[0] for axes in field_figure(field).axes if axes.images]

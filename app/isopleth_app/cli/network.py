@@ -54,7 +54,7 @@ def network(
     overwrite: console.Overwrite = False,
 ) -> None:
     """Find a sparse climate network in a grid or a station table."""
-    from isopleth.io.results import check_output, save
+    from isopleth.io.results import check_output
     from isopleth.network.climate import climate_network, compare_periods
     from isopleth.network.result import Comparison
 
@@ -92,9 +92,7 @@ def network(
         _print_network(result)
     for note in result.notes:
         console.out.print(note, soft_wrap=True)
-    if output is not None:
-        save(result, output, overwrite=overwrite)
-        console.err.print(f"Saved {output}", soft_wrap=True)
+    console.save(result, output, overwrite)
 
 
 def _print_network(result: ClimateNetwork) -> None:

@@ -67,7 +67,7 @@ def _style(name: str, picture: Picture, observed: Picture) -> tuple[dict[str, An
         limit = usual_range(np.abs(picture.values))[1]
         return {"cmap": cmocean.cm.balance, "vmin": -limit, "vmax": limit}, {"extend": "both"}
     low, high = usual_range((observed if name == "prediction" else picture).values)
-    colour_map = cmocean.cm.tempo if name == "std" else cmocean.cm.thermal
+    colour_map = cmocean.cm.amp if name == "std" else cmocean.cm.thermal
     return {"cmap": colour_map, "vmin": low, "vmax": high}, {"extend": "both"}
 
 

@@ -79,7 +79,7 @@ def paint(axes: Axes, picture: Picture, **style: Any) -> Any:
         options = {"origin": "lower", "interpolation": "none", "aspect": axes.get_aspect()}
         return axes.imshow(picture.values, extent=picture.extent, zorder=1, **options, **style)
     size = float(np.clip(4500 / max(len(picture.x), 1), 2, 18))
-    dots = {"s": size, "edgecolors": "#222", "linewidths": size / 50, "zorder": 3}
+    dots: dict[str, Any] = {"s": size, "edgecolors": "#222", "linewidths": size / 50, "zorder": 3}
     many = len(picture.x) > 5000
     x = x_of(axes, picture.x)
     return axes.scatter(x, picture.lat, c=picture.values, rasterized=many, **dots, **style)

@@ -1,6 +1,7 @@
 """The figure of a network: of one period, of each window, or of two periods compared."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import cmocean
@@ -13,6 +14,7 @@ from matplotlib.colors import Normalize, to_rgba
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
+from isopleth.errors import InputError
 from isopleth.figures import maps
 from isopleth.figures.sampling import Picture, around
 from isopleth.io.graphs import great_circle
@@ -23,7 +25,9 @@ _SIGNS = {"positive": "#c8442c", "negative": "#2166ac"}
 _CHANGES = {"kept": "#9a9a9a", "lost": "#d95f02", "gained": "#1b7f9e"}
 
 
-def network_frames(whole: Any, shown: list[Any], progress: Progress) -> Iterator[Figure]:
+def network_frames(
+    whole: Any, shown: list[Any], progress: Progress, remark: str = ""
+) -> Iterator[Figure]:
     """The figure for each of the `shown` networks, all on one map and one scale."""
     extent = around(whole.nodes["lat"], whole.nodes["lon"], 0.04)
     figure = maps.sheet(maps.height_of(extent, 6) + 1.0)
@@ -32,7 +36,13 @@ def network_frames(whole: Any, shown: list[Any], progress: Progress) -> Iterator
     kinds = _CHANGES if "change" in whole.edges else _SIGNS
     handles = [Line2D([], [], color=c, label=f"{k.capitalize()} link") for k, c in kinds.items()]
     figure.legend(
-        handles=handles, loc="outside lower center", ncols=3, frameon=False, fontsize=maps.POINTS
+        handles=handles,
+        title=remark or None,
+        title_fontsize=maps.POINTS,
+        loc="outside lower center",
+        ncols=3,
+        frameon=False,
+        fontsize=maps.POINTS,
     )
     most = max(int(_degrees(each).max()) for each in shown)
     colours = ScalarMappable(Normalize(0, max(most, 1)), cmocean.cm.tempo)
@@ -48,6 +58,15 @@ def network_frames(whole: Any, shown: list[Any], progress: Progress) -> Iterator
         if i < len(shown) - 1:
             dots.remove()
             lines.remove()
+
+
+def filtered(network: Any, min_km: float, min_stability: float) -> Any:
+    """The network with only the links that are long enough and stable enough."""
+    edges, stability = network.edges, network.edges.filter(like="stability")
+    if min_stability and stability.columns.empty:
+        raise InputError("These links have no stability. Find the network with resamples=20.")
+    stable = stability.max(axis=1) >= min_stability - 1e-9 if min_stability else True
+    return replace(network, edges=edges[(edges["distance_km"] >= min_km) & stable])
 
 
 def _degrees(network: Any) -> Any:

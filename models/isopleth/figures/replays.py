@@ -18,6 +18,7 @@ from isopleth.errors import unknown
 from isopleth.figures import maps
 from isopleth.figures.sampling import Floats, Picture, around, usual_range
 from isopleth.progress import Progress, part
+from isopleth.stream.compiled import Doubles
 from isopleth.stream.left_out import map_kernel
 from isopleth.stream.playback import Playback
 from isopleth.stream.problem import DEPTH, LAT, LON, TIME, pose
@@ -25,7 +26,7 @@ from isopleth.stream.seasons import Seasons
 from isopleth.stream.surface import Surface
 
 LAYERS = ("prediction", "anomaly", "uncertainty", "codebook")
-_CELLS, _PERIODS, _VISITS_SHOWN = 260, 80, 4
+_CELLS, _PERIODS, _VISITS_SHOWN, _ROWS_SHOWN = 260, 80, 4, 1500
 _LOG_SUPPORT = np.log([0.03, 0.5])  # the map is clear below the first, and opaque above the second
 
 
@@ -52,6 +53,7 @@ class ReplayFigure:
         self._depth = shallowest if depth is None else depth
         gaps = pd.Series(X[:, TIME]).groupby(problem.sites[problem.measured]).diff()
         self._recent_days = _VISITS_SHOWN * np.nan_to_num(gaps[gaps > 0].median(), nan=np.inf)
+        self._most_rows = max(_ROWS_SHOWN, 3 * len(np.unique(problem.sites)) // 2)
         self._lay_out(run, around(X[:, LAT], X[:, LON]))
 
     def _lay_out(self, run: xr.Dataset, extent: tuple[float, float, float, float]) -> None:
@@ -66,7 +68,7 @@ class ReplayFigure:
         self._cursor_line = _error_chart(chart, run)
         self._drawn: list[Any] = []
 
-    def _values(self, rows: Floats, y: Floats) -> Floats:
+    def _values(self, rows: Doubles, y: Doubles) -> Doubles:
         return y - self._seasons.usual(rows) if self._seasons else y
 
     def _scale(self) -> tuple[str, ScalarMappable]:
@@ -77,19 +79,24 @@ class ReplayFigure:
             high = 1.5 * max(-low, high)
             low, name, colours = -high, f"{name} anomaly", cmocean.cm.balance
         elif self._layer == "uncertainty":
-            low, high, name, colours = 0, (high - low) / 4.5, "Standard deviation", cmocean.cm.tempo
+            low, high, name, colours = 0, (high - low) / 4.5, "Standard deviation", cmocean.cm.amp
         return name, ScalarMappable(Normalize(low, high), colours)
 
     def frames(self, count: int, progress: Progress) -> Iterator[Figure]:
         """The figure at up to `count` even steps of time, of which the last is the run's end."""
+
+        def drawing(fraction: float, step: str) -> None:
+            progress(fraction, "Drawing")
+
         problem = self._problem
         days = problem.X[problem.measured, TIME]
         moments = np.linspace(days[-1], days[0], count, endpoint=False)
         rows = np.unique(problem.measured[days.searchsorted(moments, "right") - 1])
         for i, row in enumerate(rows):
-            step = part(progress, i / len(rows), (i + 1) / len(rows))
-            step(0.0, "Drawing")
-            self._draw(problem.end_of_moment(row), lambda done, _, s=step: s(done, "Drawing"))  # type: ignore[misc]
+            progress(i / len(rows), "Drawing")
+            self._draw(
+                problem.end_of_moment(row), part(drawing, i / len(rows), (i + 1) / len(rows))
+            )
             yield self.figure
 
     def _draw(self, cursor: int, progress: Progress) -> None:
@@ -118,7 +125,7 @@ class ReplayFigure:
         kernel, day = map_kernel(problem, cursor), problem.X[cursor - 1, TIME]
         surface = Surface.of(kernel, model.prototypes_, values, day, self._depth)
         lat, x = (
-            np.linspace(*ends, _CELLS) for ends in (self._map.get_ylim(), self._map.get_xlim())
+            np.linspace(a, b, _CELLS) for a, b in (self._map.get_ylim(), self._map.get_xlim())
         )
         mean, std, support = surface.on_grid(lat, x)
         field = std if self._layer == "uncertainty" else mean
@@ -128,7 +135,7 @@ class ReplayFigure:
     def _latest_readings(self, cursor: int) -> Any:
         """Each station's last recent reading; of a cast, the nearest in depth."""
         problem = self._problem
-        rows = problem.measured[: problem.measured.searchsorted(cursor)][-20_000:]
+        rows = problem.measured[: problem.measured.searchsorted(cursor)][-self._most_rows :]
         rows = rows[problem.X[rows, TIME] >= problem.X[cursor - 1, TIME] - self._recent_days]
         off = rows * 0 if self._depths is None else np.abs(self._depths[rows] - self._depth)
         rows = rows[np.lexsort((off, -problem.moments[rows]))]
@@ -144,7 +151,7 @@ def _error_chart(axes: Axes, run: xr.Dataset) -> Any:
         means = table.groupby(pd.cut(table["time"].astype("int64"), _PERIODS), observed=True).mean()
         for name, colour in ("Last value", "#8d949c"), ("KSR-VQ", "#0b7fa3"):
             axes.plot(means["time"], np.sqrt(means[name]), color=colour, linewidth=1, label=name)
-        above = {"loc": "lower right", "bbox_to_anchor": (1, 1), "borderaxespad": 0}
+        above: dict[str, Any] = {"loc": "lower right", "bbox_to_anchor": (1, 1), "borderaxespad": 0}
         axes.legend(fontsize=maps.POINTS - 1, frameon=False, ncols=2, **above)
     line = axes.axvline(times[-1], color="#222", linewidth=0.6)
     axes.xaxis.set_major_formatter(dates.ConciseDateFormatter(axes.xaxis.get_major_locator()))

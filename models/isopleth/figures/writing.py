@@ -16,7 +16,7 @@ from PIL import Image
 
 from isopleth.errors import InputError
 from isopleth.figures.fields import data_figure, field_figure
-from isopleth.figures.networks import network_frames
+from isopleth.figures.networks import filtered, network_frames
 from isopleth.figures.replays import ReplayFigure
 from isopleth.io.writers import provenance
 from isopleth.progress import Progress, silent
@@ -38,6 +38,8 @@ def write_figure(
     layer: str | None = None,
     depth: float | None = None,
     window: int = -1,
+    min_km: float = 0.0,
+    min_stability: float = 0.0,
     frames: int = FRAMES,
 ) -> None:
     """Draw a result in the format of the path's suffix. docs/outputs.md describes the options."""
@@ -52,9 +54,11 @@ def write_figure(
             "A GIF needs a replay, or a network in windows. Set a window, or use .png."
         )
     elif not isinstance(result, xr.Dataset):
-        figures = network_frames(
-            result, _windows(result, frames if moving else 0, window), progress
-        )
+        windows = _windows(result, frames if moving else 0, window)
+        shown = [filtered(each, min_km, min_stability) for each in windows]
+        limits = {f"{min_km:,g} km long": min_km, f"{min_stability:.0%} stable": min_stability}
+        asked = " and ".join(text for text, limit in limits.items() if limit)
+        figures = network_frames(result, shown, progress, asked and f"Only links at least {asked}")
     else:
         figures = iter([(field_figure if job == "field" else data_figure)(result, layer)])
     about = json.dumps(provenance(result.attrs), default=str)

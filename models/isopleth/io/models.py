@@ -62,7 +62,8 @@ def write_model(model: Any, path: Path) -> None:
         "settings": {k: _packed(v, k, arrays) for k, v in model.get_params().items()},
         "state": {k: _packed(v, k, arrays) for k, v in state.items()},
     }
-    np.savez(path, **arrays, **{_HEADER: np.frombuffer(json.dumps(header).encode(), np.uint8)})
+    arrays[_HEADER] = np.frombuffer(json.dumps(header).encode(), np.uint8)
+    np.savez(path, **arrays)
 
 
 def load_model(path: str | os.PathLike[str]) -> Any:
@@ -80,8 +81,8 @@ def load_model(path: str | os.PathLike[str]) -> Any:
             for key in ("settings", "state")
         )
         require(all(map(_is_state, state)), "state")
-        model = _MODELS[header["model"]](**settings)
-        vars(model).update(state)
+        model: Any = _MODELS[header["model"]](**settings)
+        model.__dict__.update(state)
         check_model(model)
         if isinstance(model, SPIGP):
             model.tree_ = KDTree(model.points_, balanced_tree=False)
@@ -122,7 +123,7 @@ def _packed(value: Any, place: str, arrays: Arrays) -> Any:
         return {"csr": inside(enumerate([rows.data, rows.indices, rows.indptr]))}
     if (kind := type(value).__name__) in _PARTS:
         return {
-            kind: inside((value._asdict() if isinstance(value, tuple) else vars(value)).items())
+            kind: inside((value._asdict() if hasattr(value, "_asdict") else vars(value)).items())
         }
     if isinstance(value, dict):
         return {"dict": inside((int(key), each) for key, each in value.items())}

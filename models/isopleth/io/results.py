@@ -47,7 +47,7 @@ def save(
 
     Any result saves as .nc or .csv, a field as .tif, a network as .graphml or .geojson, and a
     fitted model as .npz. A figure is .png, .svg or .pdf, and an animation .gif. Only those use
-    `drawing`: data, layer, depth, window and frames, as docs/outputs.md describes.
+    the options in `drawing`, which docs/outputs.md describes.
     """
     job = "model" if hasattr(type(result), "get_params") else "network"
     if isinstance(result, xr.Dataset):

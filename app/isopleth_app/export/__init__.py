@@ -1,0 +1,1 @@
+"""The Export menu, which serves every tab."""

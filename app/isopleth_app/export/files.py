@@ -1,0 +1,52 @@
+"""Which files a view can give, and the making of one."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+from isopleth.io.results import save
+from isopleth.progress import Progress
+
+LABELS = {
+    ".nc": "Data: NetCDF",
+    ".csv": "Data: CSV",
+    ".tif": "Data: GeoTIFF",
+    ".graphml": "Data: GraphML",
+    ".geojson": "Data: GeoJSON",
+    ".png": "Figure: PNG",
+    ".svg": "Figure: SVG",
+    ".pdf": "Figure: PDF",
+    ".gif": "Animation: GIF",
+}
+_EXTRA = {"replay": (".gif",), "field": (".tif",), "network": (".graphml", ".geojson", ".gif")}
+_ALWAYS = (".nc", ".csv", ".png", ".svg", ".pdf")
+
+
+def suffixes(job: str) -> list[str]:
+    """The formats on a tab's menu."""
+    return [each for each in LABELS if each in (*_ALWAYS, *_EXTRA.get(job, ()))]
+
+
+def write(job: str, shown: Any, suffix: str, folder: Path, progress: Progress) -> Path:
+    """Save what a view shows, under a name made from its data set's."""
+    progress(0.0, "Preparing the export")
+    source = shown.source
+    title = source.key if source.entry else source.title.partition(".")[0]
+    stem = re.sub(r"\W+", "-", title).strip("-")[:50] or "isopleth"
+    path = folder / f"{stem}-{job}{suffix}"
+    return save(shown.result, path, progress=progress, **_drawing(job, shown))
+
+
+def _drawing(job: str, shown: Any) -> dict[str, Any]:
+    """What a figure needs, beyond the result, to show what the screen does."""
+    settings = shown.settings
+    if job == "replay":
+        return {"data": shown.source.data(), "layer": settings["layer"], "depth": settings["depth"]}
+    if job == "data":
+        return {"layer": settings["variable"]}
+    if job == "network":
+        return {
+            "window": settings["frame"],
+            **{k: settings[k] for k in ("min_km", "min_stability")},
+        }
+    return {}
