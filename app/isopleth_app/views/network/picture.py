@@ -68,7 +68,8 @@ def picture_of(
     settings["frame"] = frame = min(asked["frame"], max(len(study.windows) - 1, 0))
     settings["node"] = asked["node"] if asked["node"] < len(study.anomalies.nodes) else -1
     lam = study.chosen(progress) if asked["lam"] is None else round(asked["lam"], 10)
-    resamples = RESAMPLES if asked["min_stability"] else 0
+    unfiltered = {"min_km": 0, "min_stability": 0} if asked["mode"] == "matrices" else {}
+    resamples = RESAMPLES if asked["min_stability"] and not unfiltered else 0
     sketch = sketch and not study.is_quick(lam, resamples)
     result = (
         study.sketch(lam, resamples, frame, progress)
@@ -78,7 +79,7 @@ def picture_of(
     usual = {"criterion": asked["criterion"], "solver": "bcd", "rule": "and", "resamples": 0}
     given = {"lam": lam, **preparation(asked), **study.options, "resamples": resamples}
     call = {name: value for name, value in given.items() if value != usual.get(name)}
-    layers, scale = _layers(study, result, settings, progress)
+    layers, scale = _layers(study, result, settings | unfiltered, progress)
     matrices = matrices_of(study.anomalies, result) if asked["mode"] == "matrices" else None
     return Picture(source, settings, call, result, study, sketch, layers, scale, matrices)
 

@@ -1,5 +1,6 @@
 """The Network tab's layout, and the loop from a change of settings to a drawn network."""
 
+import time
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
@@ -25,6 +26,7 @@ from isopleth_app.views.network.stage import Stage
 from isopleth_app.views.network.study import Chore, Study
 
 SPEEDS = (1, 2, 4, 10)
+_PATH_DRAWN_EVERY_SECONDS = 1.0
 
 
 class NetworkView(View):
@@ -161,20 +163,24 @@ class NetworkView(View):
             self._work_ahead(study, study.chores(self.shown.result.lam, self.settings.frame))
 
     def _work_ahead(self, study: Study, chores: Iterator[Chore]) -> None:
-        def do_one(progress: Progress) -> bool:
-            # A lambda that fails is explained if the user comes to it.
-            with suppress(InputError):
-                if (chore := next(chores, None)) is None:
-                    return False
-                chore(progress)
-            return True
+        def work(progress: Progress) -> bool:
+            until = time.monotonic() + _PATH_DRAWN_EVERY_SECONDS
+            for chore in chores:
+                progress(0, "Working ahead")
+                # A lambda that fails is explained if the user comes to it.
+                with suppress(InputError):
+                    chore(progress)
+                if time.monotonic() > until:
+                    return True
+            return False
 
         def done(more: bool) -> None:
-            if more and not self.runner.busy and not self.ahead.busy:
+            if not self.runner.busy and not self.ahead.busy:
                 self._controls.draw_path(study)
-                self._work_ahead(study, chores)
+                if more:
+                    self._work_ahead(study, chores)
 
-        self.ahead.submit(do_one, done, quiet=True)
+        self.ahead.submit(work, done, quiet=True)
 
 
 def _layout(picture: Picture) -> str:
