@@ -43,7 +43,7 @@ def seconds_until(tab: Tab, condition: Callable[[], object], start: float) -> fl
 
 
 def measure(browser: Browser, server: Server) -> dict[str, float]:
-    """Open the tab, add a cluster, then zoom in, pan and zoom out."""
+    """Open the tab, add a cluster, zoom in and out, and pan."""
     start, tab = time.perf_counter(), Tab(browser, server, "tab=field")
     figures = {"first map": seconds_until(tab, lambda: "dataset=" in tab.page.url, start)}
     start = time.perf_counter()

@@ -129,6 +129,13 @@ def predict(expert: Expert, X: Floats, rows: Integers) -> tuple[Floats, Floats]:
     return mean + prior.mean, variance + prior.noise + prior.signal * gap
 
 
+def predict_mean(expert: Expert, X: Floats) -> Floats:
+    """The mean alone, which costs the rank for each row and not its square."""
+    weights = expert.coefficients @ expert.projection
+    blocks = _kernel_blocks(expert.prior, expert.pivots, X, np.arange(len(X)))
+    return np.concatenate([weights @ columns for _, columns in blocks]) + expert.prior.mean
+
+
 def _kernel_blocks(
     prior: Hyperparameters, pivots: Floats, X: Floats, rows: Integers
 ) -> Iterator[tuple[slice, Floats]]:

@@ -10,7 +10,9 @@ from numpy.typing import NDArray
 from isopleth.gp.base import GaussianProcess
 from isopleth.gp.cells import Cells, Mask, marked
 from isopleth.gp.chunks import in_order, slices
+from isopleth.gp.expert import predict_mean
 from isopleth.gp.kernels import Floats, Integers
+from isopleth.gp.lowrank import LowRankGP
 from isopleth.progress import Progress
 
 Layers = dict[str, NDArray[Any]]
@@ -75,16 +77,16 @@ def fill_gaps(model: GaussianProcess, cells: Cells, layers: Layers, progress: Pr
     predict_cells(model, cells, cells.usable & ~cells.observed, progress, "Filling gaps", keep)
 
 
-def absolute_errors(
-    model: GaussianProcess, cells: Cells, progress: Progress
-) -> NDArray[np.float32]:
+def absolute_errors(model: LowRankGP, cells: Cells, progress: Progress) -> NDArray[np.float32]:
     """A model's error at each observed cell."""
     errors = np.full(len(cells.target), np.nan, np.float32)
 
-    def keep(rows: Integers, mean: Floats, variance: Floats, cluster: Integers) -> None:
-        errors[rows] = np.abs(cells.target[rows] - mean)
+    def work(chunk: slice) -> None:
+        if len(rows := marked(cells.observed, chunk)):
+            mean = predict_mean(model.expert_, cells.matrix(rows))
+            errors[rows] = np.abs(cells.target[rows] - mean)
 
-    predict_cells(model, cells, cells.observed, progress, "Comparing", keep)
+    list(in_order(work, slices(len(errors)), model.n_jobs, progress, "Comparing"))
     return errors
 
 

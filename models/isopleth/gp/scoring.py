@@ -4,10 +4,10 @@ import numpy as np
 
 from isopleth.gp import layers as maps
 from isopleth.gp import summary
-from isopleth.gp.base import GaussianProcess
 from isopleth.gp.cache import StepCache
 from isopleth.gp.cells import Cells, Mask
 from isopleth.gp.chunks import sample_rows, single_threaded
+from isopleth.gp.lowrank import LowRankGP
 from isopleth.gp.settings import MODELS, ModelSettings
 from isopleth.progress import Progress, part
 
@@ -28,7 +28,7 @@ class Scoring:
         )
         self.rows = cells.sample(cells.observed & ~held_out, _BASELINE_ROWS, settings.seed)
 
-    def baseline(self, progress: Progress) -> GaussianProcess:
+    def baseline(self, progress: Progress) -> LowRankGP:
         model = self.settings.baseline(self.cells.groups)
         key = self.rows, model.get_params()
         return self.cache.get("baseline", key, lambda: model.fit(*self.rows, progress=progress))

@@ -74,7 +74,7 @@ def _markers(result: xr.Dataset, region: Region) -> pd.DataFrame:
     return markers
 
 
-def _commonest(groups: Indices, labels: Indices) -> NDArray[np.intp]:
+def _commonest(groups: NDArray[np.integer], labels: Indices) -> NDArray[np.intp]:
     counts = np.zeros((groups.max() + 1, labels.max() + 1), int)
     np.add.at(counts, (groups, labels), 1)
     return counts.argmax(axis=1)
