@@ -82,6 +82,8 @@ def test_any_correlation_matrix_is_solved(nodes, samples, lam, seed):
     assert fit.converged
     assert np.linalg.eigvalsh(precision)[0] > 0
     assert kkt_residual(s, precision, lam) <= 1e-3
+    exact = graphical_lasso(s, lam, tol=1e-8).precision.toarray()
+    assert objective(s, precision, lam) - objective(s, exact, lam) <= fit.duality_gap + 1e-9
 
 
 @given(st.integers(2, 60), st.floats(0.1, 0.9), st.integers(0, 999))

@@ -88,6 +88,11 @@ def test_a_shared_cycle_and_trend_make_no_links(grid, noise, season, times):
     assert len(raw.edges) > 8
 
 
+def test_the_only_variable_on_the_map_is_the_target(grid, noise):
+    data = grid(noise(40, 2, 2)).to_dataset().assign(stamp=(("time", "part"), noise(40, 3)))
+    assert prepare_anomalies(data).settings["target"] == "value"
+
+
 def test_yearly_data_have_no_seasonal_cycle_to_remove(grid, noise):
     assert prepare_anomalies(grid(noise(40, 2, 2), "YS")).notes == ("Removed the trend.",)
 

@@ -124,11 +124,23 @@ def kkt_errors(
     return errors[:count], where[:count], ends
 
 
+def _largest_row_sum(matrix: sparse.csr_array) -> float:
+    """A bound on the eigenvalues. Every row must hold an entry, as the diagonal makes sure."""
+    return float(np.add.reduceat(np.abs(matrix.data), matrix.indptr[:-1]).max())
+
+
 def _duality_gap(precision: sparse.csr_array, errors: sparse.csr_array) -> float:
     """The gap to the dual point W + E, which is tr(PE) - log det(I + PE).
 
-    With r^2 = tr(PEPE) < 1 it is at most -r - log(1 - r), which needs no dense factor.
+    It is the sum of m - log(1 + m) over the eigenvalues of PE. Norms bound those cheaply, which
+    serves if the bound is under the residual for each node. Else, with r^2 = tr(PEPE) < 1, the
+    gap is at most -r - log(1 - r), which still needs no dense factor.
     """
+    sizes, norm = np.abs(errors.data), _largest_row_sum(precision)
+    if (radius := norm * _largest_row_sum(errors)) < 1:
+        bound = norm**2 * (sizes @ sizes) / (2 * (1 - radius))
+        if bound <= sizes.max() * precision.shape[0]:
+            return float(bound)
     product = precision @ errors
     r = np.sqrt(abs(product.multiply(product.T).sum()))
     if r < 0.5:

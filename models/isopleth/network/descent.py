@@ -9,10 +9,17 @@ from scipy import sparse
 from isopleth.network.certificate import Problem, invert, kkt_errors
 from isopleth.network.sweep import Regressions, sweep
 
-_PROBES = 12
+_PROBES = 24
 _PATIENCE = 12
 # On real fields 1.7 takes a third to a fifth of the sweeps of 1.3; past 1.8 easy cases slow down.
 _RELAXATION = 1.7
+# It grows by this much a sweep, since easy cases end before they would gain from it.
+_RAMP = 0.35
+# Correlations in W are at most about 1 - lam, so a large lam makes every lasso well conditioned.
+_LARGE_LAM = 0.45
+# Each lasso's passes of coordinate descent, and the nodes that it takes on at a time.
+_NEARLY_DIAGONAL = 20, 32
+_COLLINEAR = 0, 12
 
 
 def _start(
@@ -78,15 +85,19 @@ def descend(
         (np.float64, _RELAXATION),
         (np.float64, 1.0),
     ]
+    large = problem.lam * problem.unit.min() ** 2 >= _LARGE_LAM
+    passes, recruits = _NEARLY_DIAGONAL if large else _COLLINEAR
     for real, relaxation in attempts[tol < 1e-4 :]:
         s, w, regressions = _start(problem, guess, real)
         unit, floor = problem.unit.astype(real), 16 * float(np.finfo(real).eps)
         change = least = 1.0
         look_below, sweeps, stalled = tol, 0, 0
         while stalled < _PATIENCE or relaxation == 1.0:
-            step = relaxation if sweeps else 1.0
+            step = min(relaxation, 1 + _RAMP * sweeps)
             slack = max(floor, min(0.1 * change, 1e-3))
-            regressions, variance, change = sweep(s, w, unit, problem.lam, regressions, step, slack)
+            regressions, variance, change = sweep(
+                s, w, unit, problem.lam, regressions, step, slack, passes, recruits
+            )
             if np.isnan(change):
                 break
             sweeps, stalled = sweeps + 1, 0 if change < least else stalled + 1

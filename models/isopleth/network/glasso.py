@@ -180,7 +180,9 @@ def _solve_group(
 ) -> tuple[sparse.csr_array, Certificate, int]:
     """The best certified precision of one group, scaled to unit variances."""
     unit = covariance.diagonal()[nodes] ** -0.5
-    problem = Problem(_correlation_among(covariance, nodes.astype(np.uint32), unit), unit, lam)
+    as_given = len(nodes) == len(covariance) and (unit == 1).all()
+    block = covariance if as_given else _correlation_among(covariance, nodes.astype("u4"), unit)
+    problem = Problem(block, unit, lam)
     guess = None if warm_start is None else _scaled(warm_start.precision[nodes][:, nodes], 1 / unit)
     offers: Iterator[sparse.csr_array | None] = SOLVERS[solver](problem, guess, tol)
     best, iterations = None, 0

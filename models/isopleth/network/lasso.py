@@ -2,6 +2,7 @@
 
 It minimises b'Gb / 2 - t'b + sum(penalty |b|) by an active-set method. Neighbouring cells are
 nearly collinear, which slows coordinate descent to a crawl but costs a Cholesky factor nothing.
+Coordinate descent goes first only when the caller knows that G is well conditioned.
 """
 
 from typing import NamedTuple
@@ -108,12 +109,50 @@ def _advance(
 
 
 @kernel
-def solve_lasso(work: WorkingSet, size: int, slack: float) -> int:
+def _coordinate_descent(work: WorkingSet, size: int, slack: float, passes: int) -> bool:
+    """Whether `passes` of coordinate descent are enough. The diagonal of G must be 1."""
+    beta, gram, pull = work.beta, work.gram, work.trial
+    for a in range(np.uint64(size)):
+        total = work.target[a]
+        for b in range(np.uint64(size)):
+            total -= gram[a, b] * beta[b]
+        pull[a] = total
+    for _ in range(passes):
+        largest = 0.0
+        for a in range(np.uint64(size)):
+            free, penalty = beta[a] + pull[a], work.penalty[a]
+            step = free - min(max(free, -penalty), penalty) - beta[a]
+            if step != 0.0:
+                beta[a] += step
+                largest = max(largest, abs(step))
+                for b in range(np.uint64(size)):
+                    pull[b] -= step * gram[a, b]
+        if largest < slack / 2:
+            return True
+    return False
+
+
+@kernel
+def solve_lasso(work: WorkingSet, size: int, slack: float, passes: int) -> int:
     """Solve on the first `size` nodes from the present `beta`, to within `slack` of optimal.
 
+    It first tries `passes` of coordinate descent, which is quicker when G is nearly diagonal.
     The nodes with non-zero coefficients move to the front, and their number is returned.
     """
-    nodes, beta, target, penalty, gram, active, sign, factor, trial = work
+    if not (passes and _coordinate_descent(work, size, slack, passes)):
+        _active_set(work, size, slack)
+    nodes, beta, count = work.nodes, work.beta, 0
+    for a in range(size):
+        if beta[a] != 0.0:
+            nodes[count], beta[count] = nodes[a], beta[a]
+            count += 1
+    return count
+
+
+@kernel
+def _active_set(work: WorkingSet, size: int, slack: float) -> None:
+    """Solve exactly on the non-zero coefficients, dropping or adding one at a time."""
+    _nodes, beta, target, penalty, gram, active, sign, factor, trial = work
     count = factored = 0
     for a in range(size):
         if beta[a] != 0.0:
@@ -143,12 +182,6 @@ def solve_lasso(work: WorkingSet, size: int, slack: float) -> int:
         if worst == slack:
             break
         count += 1
-    count = 0
-    for a in range(size):
-        if beta[a] != 0.0:
-            nodes[count], beta[count] = nodes[a], beta[a]
-            count += 1
-    return count
 
 
 @kernel

@@ -159,7 +159,7 @@ def _improve(
                 work.target[a], work.penalty[a] = _dot(series, j, own), lam
                 for b in range(a + 1):
                     gram[a, b] = gram[b, a] = _dot(series, chosen[b], own)
-            size = solve_lasso(work, size, tol / 4)
+            size = solve_lasso(work, size, tol / 4, 0)
             combine_rows(series, chosen[:size], work.beta, 0, residual)
             for t in range(len(residual)):
                 residual[t] = series[j, t] - residual[t]

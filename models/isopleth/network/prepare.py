@@ -18,6 +18,7 @@ from isopleth.progress import Progress, part, silent
 
 DRAWN_AT_ONCE = 2000
 """Unless told otherwise, grids are coarsened to at most this many nodes."""
+_SPACES = {"obs"}, {"lat", "lon"}, {"y", "x"}
 _LEAST_FREEDOM = 6
 _BLOCK_VALUES = 4_000_000
 
@@ -107,7 +108,7 @@ def _variable(dataset: xr.Dataset, target: str | None) -> xr.DataArray:
     names = [
         str(name)
         for name, variable in dataset.data_vars.items()
-        if variable.dtype.kind in "fiu" and (variable.ndim > 1 or "obs" in variable.dims)
+        if variable.dtype.kind in "fiu" and any(space <= set(variable.dims) for space in _SPACES)
     ]
     entry = CATALOGUE.get(dataset.attrs.get("source", ""))
     if target is None and len(names) == 1:

@@ -14,7 +14,6 @@ Regressions = tuple[np.ndarray, np.ndarray, np.ndarray]
 
 # Writing a column touches a cache line a row, so columns are written this many at a time.
 _BLOCK = 32
-_RECRUITS = 12
 _MOST_ROUNDS = 200
 
 
@@ -89,9 +88,12 @@ def sweep(
     regressions: Regressions,
     relaxation: float,
     slack: float,
+    passes: int,
+    recruits: int,
 ) -> tuple[Regressions, np.ndarray, float]:
     """Update every row of `w` in place. The penalty on a pair is lam unit[i] unit[j].
 
+    Each lasso tries `passes` of coordinate descent, and takes on `recruits` nodes at a time.
     Returns the new regressions, each node's residual variance, and the root mean square change,
     which is NaN if `w` is no longer positive definite.
     """
@@ -115,16 +117,16 @@ def sweep(
                 work.target[a], work.penalty[a] = s[j, nodes[a]], lam * unit[j] * unit[nodes[a]]
                 for b in range(np.uint64(a + 1)):
                     gram[a, b] = gram[b, a] = w[nodes[a], nodes[b]]
-            size = solve_lasso(work, size, slack / 2)
+            size = solve_lasso(work, size, slack / 2, passes)
             combine_rows(w, nodes[:size], work.beta, 0, row)
             row[j] = 1
             if not _violations(row, s[j], unit, lam * unit[j], slack, excess):
                 break
             for a in range(size):
                 excess[nodes[a]] = 0
-            if size + _RECRUITS > len(nodes):
-                work = with_room(work, size, size + _RECRUITS)
-            before, size = size, recruit(work, size, excess, found, _RECRUITS)
+            if size + recruits > len(nodes):
+                work = with_room(work, size, size + recruits)
+            before, size = size, recruit(work, size, excess, found, recruits)
             if size == before:
                 break
 
