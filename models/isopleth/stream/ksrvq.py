@@ -7,19 +7,18 @@ Environmental Datasets". docs/streams.md gives the equations, and where we depar
 from collections.abc import Sequence
 from copy import deepcopy
 from numbers import Integral, Real
-from typing import Literal, NamedTuple, Self
+from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from sklearn.base import BaseEstimator, RegressorMixin
-from sklearn.utils import Tags
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted
 
 from isopleth.errors import InputError, as_input_error, unknown
 from isopleth.stream import bandwidth, learner
 from isopleth.stream.calibration import GUESS, calibrate, uncalibrated
 from isopleth.stream.codebook import restandardise
 from isopleth.stream.compiled import Doubles
+from isopleth.stream.online import OnlineRegressor, Predictions, run_lengths
 from isopleth.stream.sketch import QuantileSketch
 from isopleth.stream.tuning import LOG_FACTOR_RANGE
 
@@ -36,18 +35,7 @@ LEAP = 10.0
 """A target whose scale changes by this factor between two refreshes is learned afresh."""
 
 
-class Predictions(NamedTuple):
-    """What a stretch of the stream gave, row by row."""
-
-    mean: Doubles
-    std: Doubles
-    forecast: Doubles
-    forecast_std: Doubles
-    refused: NDArray[np.bool_]
-    """The target was too large to believe, and was not learned."""
-
-
-class KSRVQ(RegressorMixin, BaseEstimator):
+class KSRVQ(OnlineRegressor):
     """Online kernel regression on a codebook of prototypes.
 
     Parameters
@@ -86,33 +74,6 @@ class KSRVQ(RegressorMixin, BaseEstimator):
         self.learning_rate = learning_rate
         self.periods = periods
 
-    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        """Forget everything, then learn these rows in order."""
-        with as_input_error():
-            X, y = validate_data(self, X, y, ensure_all_finite="allow-nan", y_numeric=True)
-        self._start()
-        self.stream(np.asarray(X), np.asarray(y))
-        return self
-
-    def partial_fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        """Learn these rows in order, after those already learned."""
-        self.predict_then_learn(X, y)
-        return self
-
-    def predict_then_learn(self, X: ArrayLike, y: ArrayLike) -> tuple[Doubles, Doubles]:
-        """The mean and standard deviation for each row, from the rows before it alone.
-
-        Both are NaN for the first row of a stream. A row whose target is NaN is only predicted.
-        """
-        fresh = not hasattr(self, "learner_")
-        with as_input_error():
-            inputs, target = self._checked(X, reset=fresh), np.asarray(y, dtype=np.float64)
-        if target.shape not in {(len(inputs),), (len(inputs), 1)}:
-            raise InputError(
-                f"X has {len(inputs)} rows, so y must hold as many: not {target.shape}."
-            )
-        return self.stream(inputs, target.ravel())[:2]
-
     def predict(self, X: ArrayLike, return_std: bool = False) -> Doubles | tuple[Doubles, Doubles]:
         """The mean, and if asked the standard deviation of a new reading. Nothing is learned."""
         check_is_fitted(self)
@@ -137,12 +98,9 @@ class KSRVQ(RegressorMixin, BaseEstimator):
         Each run of rows with equal `times` is forecast before any of it is learned. A call must
         hold whole runs.
         """
-        X, y = np.require(X, np.float64, ("C", "W")), np.require(y, np.float64, ("C", "W"))
-        if not hasattr(self, "learner_"):
-            self.n_features_in_ = X.shape[1]
-            self._start()
+        X, y = self._begin(X, y)
         n = len(y)
-        groups = np.zeros(n, np.int64) if times is None else _run_lengths(times)
+        groups = np.zeros(n, np.int64) if times is None else run_lengths(times)
         guesses, forecasts = np.zeros(n, GUESS), np.zeros(0 if times is None else n, GUESS)
         refused, desk, start = np.zeros(n, bool), learner.clear_desk(self.learner_), 0
         while start < n:
@@ -171,22 +129,9 @@ class KSRVQ(RegressorMixin, BaseEstimator):
         """Each input's bandwidth, in its own units; zero for one that has not varied yet."""
         return self.learner_.widths.current * self.learner_.book.scale[:-1]
 
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = True
-        return tags
-
     def _held(self) -> Doubles:
         book = self.learner_.book
         return book.prototypes[:, : book.size[0]["used"]]
-
-    def _checked(self, X: ArrayLike, reset: bool) -> Doubles:
-        options = {
-            "ensure_all_finite": "allow-nan",
-            "dtype": np.float64,
-            "ensure_min_samples": reset,
-        }
-        return np.require(validate_data(self, X, reset=reset, **options), requirements=("C", "W"))
 
     def _start(self) -> None:
         d = self.n_features_in_
@@ -255,11 +200,3 @@ def check_settings(codebook_size: object, method: object, learning_rate: object)
         raise InputError(f"The learning rate must be from 0 to 1, not {learning_rate!r}.")
     if method not in METHODS:
         raise unknown("method", method, METHODS)
-
-
-def _run_lengths(times: NDArray[np.generic]) -> NDArray[np.int64]:
-    """The length of each run of equal times at its first row, and zero at the others."""
-    lengths = np.zeros(len(times), np.int64)
-    starts = np.flatnonzero(np.append(len(times) > 0, times[1:] != times[:-1]))
-    lengths[starts] = np.diff(starts, append=len(times))
-    return lengths
