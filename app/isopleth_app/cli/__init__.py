@@ -6,13 +6,14 @@ from collections.abc import Callable
 import typer
 
 from isopleth.errors import InputError
-from isopleth_app.cli import console, field, info, network, replay, serve
+from isopleth_app.cli import compare, console, field, info, network, replay, serve
 
 COMMANDS: dict[str, Callable[..., None]] = {
     "serve": serve.serve,
     "replay": replay.replay,
     "field": field.field,
     "network": network.network,
+    "compare": compare.compare,
     "info": info.info,
 }
 

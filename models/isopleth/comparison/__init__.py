@@ -1,0 +1,1 @@
+"""Run several methods on one stream, and score them beside KSR-VQ."""
