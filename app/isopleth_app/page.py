@@ -116,8 +116,9 @@ class Dashboard:
 
     def _follow_tabs(self, event: Any) -> None:
         if (job := list(VIEWS)[event.new]) != self._job:
-            self._link = None
-            self._choose(job)
+            self._link, key = None, self._views[self._job].query.get("dataset")
+            first_look = job == DataView.job and job not in self._views and key
+            self._choose(job, {"dataset": [key]} if first_look else None)
 
     def _follow_theme(self, _: object) -> None:
         self._look.dark = self.page.dark_theme

@@ -16,6 +16,7 @@ from isopleth.figures.replays import ReplayFigure
 from isopleth.figures.sampling import preview
 from isopleth.io.grids import cell_positions
 from isopleth.progress import silent
+from isopleth_app.cli import main
 
 NAME = r"$\bad{$ <b>"
 
@@ -120,3 +121,18 @@ def test_a_refused_or_cancelled_figure_leaves_no_file(run, network, tmp_path):
     with pytest.raises(KeyboardInterrupt):
         ip.save(run, tmp_path / "a.gif", progress=cancel)
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "info pm10",
+        "replay pm10 --until 1998-03-01",
+        "field pacific-sst --model lowrank --rank 10",
+        "network pacific-sst --coarsen 4 --lam 0.7",
+    ],
+)
+def test_every_command_draws_its_result(command, tmp_path):
+    with pytest.raises(SystemExit, match="0"):
+        main([*command.split(), "-o", str(tmp_path / "a.svg")])
+    assert "°N</text>" in (tmp_path / "a.svg").read_text()

@@ -76,7 +76,11 @@ def x_of(axes: Axes, lon: Any) -> Floats:
 def paint(axes: Axes, picture: Picture, **style: Any) -> Any:
     """Draw a grid as an image, or places as dots."""
     if picture.values.ndim == 2:
-        options = {"origin": "lower", "interpolation": "none", "aspect": axes.get_aspect()}
+        options: dict[str, Any] = {
+            "origin": "lower",
+            "interpolation": "none",
+            "aspect": axes.get_aspect(),
+        }
         return axes.imshow(picture.values, extent=picture.extent, zorder=1, **options, **style)
     size = float(np.clip(4500 / max(len(picture.x), 1), 2, 18))
     dots: dict[str, Any] = {"s": size, "edgecolors": "#222", "linewidths": size / 50, "zorder": 3}

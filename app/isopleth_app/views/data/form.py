@@ -12,7 +12,7 @@ from isopleth.io.report import Report
 from isopleth_app.parts import controls
 from isopleth_app.views.data.settings import CORRECTION, DataSettings
 
-_MOST_COLUMNS = 500
+_MOST_COLUMNS, _MOST_LEVELS = 500, 12
 _TABLES_ONLY = ("depth", "station", "depth_range", "position", "date_order", "decimal", "columns")
 
 
@@ -64,12 +64,12 @@ class Form(pn.viewable.Viewer):
             self._controls[role].widget.param.trigger("value")  # or the old label stays
         for name in (*_TABLES_ONLY, "sheet"):
             self._controls[name].widget.visible = not grid
-        choices = report.choices, self._selected()
-        if report.roles and choices != self._choices:
-            self._choices = choices
-            self._levels[:] = [self._level(*each) for each in report.choices.items()]
-        elif not report.roles:
-            self._choices, self._levels[:] = (), []
+        # A level that made the read fail stays on offer, so that it can be undone.
+        selected = self._selected()
+        levels = {name: [label] for name, label in selected.items()} | report.choices
+        if (levels, selected) != self._choices:
+            self._choices = levels, selected
+            self._levels[:] = [self._level(*each) for each in list(levels.items())[:_MOST_LEVELS]]
 
     def _selected(self) -> dict[str, str]:
         return dict(each.partition(":")[::2] for each in self._settings.read_select)

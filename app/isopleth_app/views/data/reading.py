@@ -13,6 +13,7 @@ import xarray as xr
 
 from isopleth.errors import InputError, unknown
 from isopleth.figures.sampling import Picture, preview
+from isopleth.io.files import blamed
 from isopleth.io.report import Report, reading_report, summary
 from isopleth.io.sources import columns_of, read_any
 from isopleth.progress import Progress
@@ -57,18 +58,23 @@ def look_over(
         source = _source(library, uploads, key, corrections_in(asked), progress)
         data = source.data(progress)
         progress(0.0, "Drawing the preview")
-        variables = source.cached("summary", lambda: summary(data))
-        usual = source.entry.target if source.entry else _fullest(variables)
-        name = next(each for each in (asked["variable"], usual, *data) if each in data.data_vars)
-        picture = preview(data[name], _PREVIEW_SIDE)
+        with blamed(source.title):  # a grid's values are first read here
+            variables = source.cached("summary", lambda: summary(data))
+            name = _variable(source, variables, asked["variable"])
+            picture = preview(data[name], _PREVIEW_SIDE)
     except InputError as error:
         return Failure(str(error), _columns(library, uploads, key, corrections_in(asked)))
     settings = asked | {"variable": name}
     return Reading(source, settings, data, reading_report(data), variables, picture)
 
 
-def _fullest(variables: pd.DataFrame) -> str:
-    """The variable with most values, passing over those that only say where a reading was made."""
+def _variable(source: Source, variables: pd.DataFrame, asked: str | None) -> str:
+    """The one asked for, or the usual one. In a table, that is its fullest measurement."""
+    for name in asked, source.entry and source.entry.target:
+        if name in variables.index:
+            return str(name)
+    if "obs" not in source.data().dims:
+        return str(variables.index[0])
     places = variables.index.str.contains("depth|pressure|elevation|altitude", case=False)
     return str((variables["values"].fillna(0) + 1).where(~places, 0).idxmax())
 
