@@ -1,4 +1,4 @@
-"""A step of the Lambda slider, from the key to the painted map, in headless Chromium.
+"""A step of the Lambda slider, from the move to the painted map, in headless Chromium.
 
 python -m benchmarks.network_page [SECONDS OF GLASSOFAST'S WARM SOLVE] [--file GRID] [--query Q]
 """
@@ -19,14 +19,18 @@ from tests.browser.driving import serve
 WINDS = "dataset=winds&region=32S,32N,0,360"
 """About 1,000 nodes of the bundled winds."""
 LAMBDAS = 0.30, 0.31, 0.29, 0.32, 0.28
-_PAGE_STEP = 0.1
+_JUMP = 0.1
 _REST_MS = 10_000
+_START = """() => {
+  painted.length = 0
+  addEventListener("input", () => { window.pressed = performance.now() }, true)
+}"""
 
 
 def slider_step(query: str = WINDS, file: str | None = None) -> tuple[float, int]:
     """Median seconds to an uncached network near lambda 0.3, and the number of nodes.
 
-    Each step is a Page Down in a new browser tab, so it lands beyond the values computed ahead.
+    Each step is a jump of 0.1 in a new browser tab, so it lands beyond the values computed ahead.
     """
     seconds, command = [], ["isopleth", *([file] if file else [])]
     with (
@@ -36,10 +40,10 @@ def slider_step(query: str = WINDS, file: str | None = None) -> tuple[float, int
     ):
         browser = chromium.launch(playwright)
         for lam in LAMBDAS:
-            tab = watched(browser, server, f"tab=network&{query}&lam={lam + _PAGE_STEP:.2f}")
+            tab = watched(browser, server, f"tab=network&{query}&lam={lam + _JUMP:.2f}")
             tab.page.wait_for_timeout(_REST_MS)
-            tab.page.evaluate("painted.length = 0")
-            tab.slider("Lambda").press("PageDown")
+            tab.page.evaluate(_START)
+            tab.slider("Lambda").fill(f"{lam:g}")
             tab.page.wait_for_function("painted.length")
             tab.page.wait_for_timeout(1000)
             if float(tab.readout()[1]) != lam:

@@ -104,7 +104,10 @@ class Series:
             models.HoverTool(renderers=[line], tooltips=tooltips, formatters=dates, mode="vline")
         )
 
-    def show(self, name: str, time: Floats, series: Floats) -> None:
+    def show(self, name: str, series: pd.Series) -> None:
         """Draw a node's whole record."""
         self.figure.title.text.text = f"{name}: anomaly (s.d.)"
-        self.source.data = {"time": time, "anomaly": series.astype(np.float32)}
+        self.source.data = {
+            "time": milliseconds(series.index),
+            "anomaly": series.to_numpy(np.float32),
+        }

@@ -33,7 +33,7 @@ class Sidebar:
             on_click=lambda _: settings.propose(lam=None),
         )  # fmt: skip
         self._path = LinkCurve("path", "")
-        self._path.figure.update(sizing_mode="stretch_width", height=132, min_border_right=12)
+        self._path.figure.update(sizing_mode="stretch_width", height=128, min_border_right=12)
         self._windows, self._periods = self._pair("window", "stride"), self._pair("first", "second")
         self._length = Control(settings, "min_km", pmui.IntSlider, end=20_000, margin=(2, 14))
         self._node = controls.select(settings, "node", {"None": -1})
@@ -53,7 +53,7 @@ class Sidebar:
             *(controls.heading("Network"), controls.select(settings, "mode")),
             *(self._windows, self._periods),
             pn.Row(self._lam, self._auto, sizing_mode="stretch_width"),
-            pn.pane.Bokeh(self._path.figure, sizing_mode="stretch_width", margin=(4, 10, 0, 10)),
+            pn.pane.Bokeh(self._path.figure, sizing_mode="stretch_width", margin=(4, 10, 10, 10)),
             *(self._on_map, self._more(), self._notes),
         ]
 

@@ -38,7 +38,8 @@ class NetworkMap:
         linked: "NetworkMap | None" = None,
     ) -> None:
         region = Region.around(nodes["lat"], nodes["lon"], margin=0.03)
-        self.map = geomap = GeoMap(region, look, linked=linked and linked.map)
+        geomap = GeoMap(region, look, linked=linked.map if linked else None)
+        self.map: GeoMap = geomap
         _carry_land_past_180(geomap)
         self._places = nodes[["lat", "lon"]].to_numpy()
         self.title = PlainText(text="")
@@ -50,6 +51,8 @@ class NetworkMap:
         in_a_row = name != "network" and region.aspect <= _THREE_IN_A_ROW
         self.key = geomap.key("below" if in_a_row else "right")
         geomap.figure.update(toolbar_inner=True, toolbar_location="right", min_border_left=44)
+        if name != "network" and not in_a_row:
+            geomap.figure.min_border_right = 80
         self.key.mapper.nan_color = f"{BASELINE}55"
         self.nodes = geomap.points(
             f"{name} nodes",
@@ -75,13 +78,13 @@ class NetworkMap:
             edges = edges.loc[size.nlargest(figures.MOST_LINKS_DRAWN).index]
         elif len(edges) < figures.FEW_LINKS:
             strong = float(size.median()) / 2
-        ends = [edges[name] for name in ("lat_a", "lon_a", "lat_b", "lon_b", "partial_correlation")]
+        ends = edges["lat_a"], edges["lon_a"], edges["lat_b"], edges["lon_b"]
         if kind is None:
-            self._links.show(*ends, strong=strong)
+            self._links.show(*ends, edges["partial_correlation"], strong=strong)
         else:
             # A link that comes or goes is a weak one, and would be lost among those that stay.
             weight = np.where(kind[edges.index] == 0, 0.2, 0.5) + (node >= 0)
-            self._links.show(*ends[:4], weight, kind=kind[edges.index], strong=1)
+            self._links.show(*ends, weight, kind=kind[edges.index], strong=1)
         self._ring.show(*self._places[[node] if node >= 0 else []].T)
 
     def draw(self, layer: Layer, picture: Picture) -> None:
@@ -114,11 +117,11 @@ class Stage(pn.viewable.Viewer):
     """One network, or two periods and their difference. `clicked` is given a node's number."""
 
     def __init__(
-        self, anomalies: Anomalies, compares: bool, look: Look, clicked: Callable[[int], None]
+        self, nodes: pd.DataFrame, compares: bool, look: Look, clicked: Callable[[int], None]
     ) -> None:
         super().__init__()
-        self._anomalies, self._compares, nodes = anomalies, compares, anomalies.nodes
-        self._time, self._charted = charts.milliseconds(anomalies.time), -1
+        self._compares = compares
+        self._charted: tuple[Anomalies, int] | None = None
         self.maps = [NetworkMap("first" if compares else "network", nodes, look)]
         self._series = charts.Series()
         self._series_pane = plotted(self._series.figure)
@@ -127,7 +130,9 @@ class Stage(pn.viewable.Viewer):
             self.maps.append(NetworkMap("change", nodes, look, CHANGES, self.maps[0]))
             labels = "Shuffles", "Observed"
             self._bars = charts.Histogram("shuffles", "Turnover against chance", "0%", labels)
-            self._table = Table(label="Change against chance", margin=4, **room(1))
+            self._table = Table(
+                label="Change against chance", sizing_mode="stretch_width", height=110, margin=4
+            )
         else:
             labels = "Links", "Shortest shown"
             self._bars = charts.Histogram("lengths", "Link length (km)", "0,0", labels)
@@ -149,18 +154,19 @@ class Stage(pn.viewable.Viewer):
             corner = pn.Column(self._table, pn.Row(*below, **room(1)), margin=4, **room(1))
             rows = pn.Row(*maps[:2], **room(1)), pn.Row(maps[2], corner, **room(1))
         else:
-            rows = pn.Row(*maps, **room(1)), pn.Row(*below, self._table, **room(0.34))
+            table = pn.Column(self._table, **room(1))
+            rows = pn.Row(*maps, **room(1)), pn.Row(*below, table, **room(0.34))
         return pn.Column(*rows, **whole)
 
     def draw(self, picture: Picture) -> None:
         """Send the browser a picture's data, and nothing else."""
-        node = picture.settings["node"]
+        node, anomalies = picture.settings["node"], picture.study.anomalies
         for each, layer in zip(self.maps, picture.layers, strict=False):
             each.draw(layer, picture)
             each.title.text = figures.map_title(layer, picture)
-        if node != self._charted and node >= 0:
-            name, self._charted = self.maps[0].nodes.source.data["name"][node], node
-            self._series.show(name, self._time, self._anomalies.values[:, node])
+        if node >= 0 and (anomalies, node) != self._charted:
+            self._charted = anomalies, node
+            self._series.show(self.maps[0].nodes.source.data["name"][node], anomalies.series(node))
         self._series_pane.visible = node >= 0
         (self._draw_change if self._compares else self._draw_charts)(picture)
 
@@ -179,7 +185,8 @@ class Stage(pn.viewable.Viewer):
             self._degrees.show(degrees, degrees.mean())
         self._bars_pane.visible = not windows or settings["node"] < 0
         if windows and not picture.is_sketch:
-            table, middles = picture.result.windows, [self._time[rows].mean() for rows in windows]
+            table, time = picture.result.windows, picture.study.anomalies.time
+            middles = charts.milliseconds(time[[rows[len(rows) // 2] for rows in windows]])
             self._course.show(middles, table["links"], table["turnover"], "Turnover")
             self._course.mark(middles[settings["frame"]])
 

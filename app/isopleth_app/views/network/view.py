@@ -120,7 +120,7 @@ class NetworkView(View):
 
     def _draw(self, picture: Picture) -> None:
         before, anomalies = self._drawn, picture.study.anomalies
-        same_nodes = before and before.study.anomalies is anomalies
+        same_nodes = before and before.study.anomalies.nodes.equals(anomalies.nodes)
         if not same_nodes:
             self._controls.suit_nodes(anomalies)
         if not (before and same_nodes and _layout(before) == _layout(picture)):
@@ -138,7 +138,7 @@ class NetworkView(View):
         if picture.matrices:
             self.stage = MatrixPair(picture.matrices.nodes)
         else:
-            self.stage = Stage(study.anomalies, study.compares, self.look, self._click)
+            self.stage = Stage(study.anomalies.nodes, study.compares, self.look, self._click)
         self._platform[:] = [self.stage]
         self._foot.visible = _layout(picture) == "map"
 
