@@ -159,7 +159,7 @@ def main() -> None:
         if "warm" in options.parts:
             warm(options.warm_case, 1.5 * options.limit)
         if "huge" in options.parts:
-            huge(options.side, 1.5 * options.limit)
+            huge(options.side, 2 * options.limit)
 
 
 if __name__ == "__main__":

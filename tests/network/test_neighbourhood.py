@@ -30,7 +30,7 @@ def test_each_regression_is_scikit_learns_lasso(smooth):
         np.testing.assert_allclose(np.delete(betas[node], node), expected, atol=2e-4)
 
 
-@given(st.integers(4, 60), st.integers(1, 16), st.floats(0.02, 1.1), st.integers(0, 999))
+@given(st.integers(4, 400), st.integers(1, 16), st.floats(0.02, 1.1), st.integers(0, 999))
 def test_any_field_meets_the_optimality_conditions(smooth, times, rows, lam, seed):
     assert kkt_residual(unit_rows(smooth(times, rows, 16, seed)), lam) <= 1e-3
 
@@ -38,6 +38,12 @@ def test_any_field_meets_the_optimality_conditions(smooth, times, rows, lam, see
 @pytest.mark.parametrize("lam", [0.6, 0.05])
 def test_a_real_field_meets_the_optimality_conditions(lam):
     assert kkt_residual(prepare_anomalies("winds").standardised, lam) <= 1e-3
+
+
+def test_a_link_that_shows_only_at_odd_times_is_found(noise):
+    values = noise(160, 3)
+    values[1::2, :2] += 5 * noise(80, 1, seed=1)
+    assert neighbourhood_selection(unit_rows(values), 0.8)[0, 1] > 0
 
 
 def test_and_needs_both_regressions_while_or_needs_one(smooth):

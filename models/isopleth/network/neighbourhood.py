@@ -22,6 +22,8 @@ _RECRUITS = 16
 # Between products, a node's lasso is solved on about this many of its likeliest neighbours.
 _POOL = 192
 _MOST_ROUNDS = 200
+# The first product only has to find likely neighbours, for which this many times are enough.
+_SKETCH_TIMES = 80
 
 
 def neighbourhood_selection(
@@ -56,20 +58,29 @@ def node_regressions(
     check_lam(lam)
     series = np.ascontiguousarray(series, np.float32)
     blocks = [np.arange(j, min(j + _BLOCK, len(series))) for j in range(0, len(series), _BLOCK)]
-    solved = run_each(partial(_regress_block, series, float(lam), tol), blocks, progress, "Solving")
+    sketch = series[:, :: max(series.shape[1] // _SKETCH_TIMES, 1)]
+    sketch = sketch / np.maximum(np.linalg.norm(sketch, axis=1, keepdims=True), 1e-6)
+    regress = partial(_regress_block, series, sketch, float(lam), tol)
+    solved = run_each(regress, blocks, progress, "Solving")
     betas, spreads = zip(*solved, strict=True)
     return sparse.vstack(betas, format="csr"), np.maximum(np.concatenate(spreads), 1e-6)
 
 
 def _regress_block(
-    series: np.ndarray, lam: float, tol: float, nodes: np.ndarray, progress: Progress
+    series: np.ndarray,
+    sketch: np.ndarray,
+    lam: float,
+    tol: float,
+    nodes: np.ndarray,
+    progress: Progress,
 ) -> tuple[sparse.csr_array, np.ndarray]:
     residuals, unsettled = series[nodes], np.ones(len(nodes), np.bool_)
     betas: Regressions = np.empty(0), np.empty(0, np.int32), np.zeros(len(nodes) + 1, np.int32)
     for done in range(_MOST_ROUNDS):
         progress(done / (done + 2), "Solving")
-        pulls = residuals[unsettled] @ series.T
+        pulls = residuals[unsettled] @ series.T if done else sketch[nodes] @ sketch.T
         betas = _improve(series, nodes, pulls, lam, 0.9 * tol, betas, residuals, unsettled)
+        unsettled |= not done  # only a whole product can settle a node
         if not unsettled.any():
             shape = len(nodes), len(series)
             return sparse.csr_array(betas, shape), np.linalg.norm(residuals, axis=1)
