@@ -15,10 +15,10 @@ from isopleth.baselines.takagi_sugeno import DENFIS, ETS, RecursiveLeastSquares
 
 GRIDS = {
     DENFIS: {
-        "threshold": [0.08, 0.12, 0.17],
-        "n_active": [3, 5, 8],
+        "threshold": [0.05, 0.08, 0.12],
+        "n_active": [3, 6, 10, 16],
         "forgetting": [0.65, 0.8, 0.9],
-        "ridge": [0.003, 0.03],
+        "ridge": [0.003, 0.03, 0.1],
     },
     ETS: {"radius": [0.25, 0.5, 1], "forgetting": [0.8, 0.9, 0.95], "ridge": [0.01, 0.1]},
     RecursiveLeastSquares: {"forgetting": [0.8, 0.9, 0.95, 0.98], "ridge": [0.001, 0.01, 0.1, 1]},
@@ -27,7 +27,7 @@ GRIDS = {
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rows", type=int, default=60_000, help="from the start of each stream")
+    parser.add_argument("--rows", type=int, default=30_000, help="from the start of each stream")
     rows = parser.parse_args().rows
     streams = {name: (problem.X[:rows], problem.y[:rows]) for name, problem in cases()}
     for model, grid in GRIDS.items():

@@ -43,7 +43,7 @@ class LastValue(OnlineBaseline):
         rows = np.vstack([self.latest_, np.column_stack([X[:, self._columns()], y])])
         station, level, targets = rows.T
         keys = [codes(station, level), codes(station)]
-        moments = np.cumsum(np.append(np.ones(held, bool), groups > 0))
+        moments = np.cumsum(np.append(np.ones(held, bool), groups > 0)).astype(np.int64)
         measured = np.flatnonzero(np.isfinite(targets))
         self.latest_ = rows[measured[~pd.Index(keys[0][measured]).duplicated(keep="last")]]
         return last_value(targets, keys[1:])[held:], last_value(targets, keys, moments)[held:]

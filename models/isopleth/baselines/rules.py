@@ -20,10 +20,10 @@ class Rules(NamedTuple):
     """A rule base. A reading is the inputs and then the target."""
 
     state: Record
-    count: Doubles
+    seen: Doubles
     mean: Doubles
     variance: Doubles
-    """With `count` and `mean`, for each column of the stream."""
+    """With the count `seen` and `mean`, for each column of the stream."""
     centres: Doubles
     """One column for each rule."""
     radii: Doubles
@@ -46,7 +46,7 @@ def no_rules(capacity: int, d: int, **settings: float) -> Rules:
     """An empty rule base for `d` inputs."""
     return Rules(
         state=record(used=0, n_fired=0, nearest=0, least=np.inf, most=-np.inf, **settings),
-        count=np.zeros(d + 1),
+        seen=np.zeros(d + 1),
         mean=np.zeros(d + 1),
         variance=np.zeros(d + 1),
         centres=np.zeros((d + 1, capacity)),
@@ -72,11 +72,11 @@ def observe(rules: Rules, x: Doubles, y: float) -> None:
         value = rules.reading[j] = x[j] if j < len(x) else y
         if not math.isfinite(value):
             continue
-        if not rules.count[j]:
+        if not rules.seen[j]:
             for k in range(rules.state[0].used):
                 rules.centres[j, k] = rules.local_mean[k, j] = value
-        rules.count[j] += 1
-        rate, offset = 1 / rules.count[j], value - rules.mean[j]
+        rules.seen[j] += 1
+        rate, offset = 1 / rules.seen[j], value - rules.mean[j]
         rules.mean[j] += rate * offset
         rules.variance[j] = (1 - rate) * (rules.variance[j] + rate * offset * offset)
     state = rules.state[0]
@@ -157,7 +157,7 @@ def add_rule(rules: Rules) -> None:
     # The inherited model counts for one row, so the rule's own rows soon outweigh it.
     kept = 1 / max(rules.weight[parent], 1.0)
     centre_on_reading(rules, k)
-    rules.radii[k], rules.last_used[k] = 0.0, rules.count[-1]
+    rules.radii[k], rules.last_used[k] = 0.0, rules.seen[-1]
     rules.weight[k] = kept * rules.weight[parent]
     for i in range(len(rules.reading)):
         inherited = rules.local_mean[parent, i]
@@ -175,7 +175,7 @@ def teach(rules: Rules, k: int, weight: float) -> None:
     """
     decay = 1 - weight * (1 - rules.state[0].forgetting)
     rules.weight[k] = decay * rules.weight[k] + weight
-    rules.last_used[k], rate = rules.count[-1], weight / rules.weight[k]
+    rules.last_used[k], rate = rules.seen[-1], weight / rules.weight[k]
     for i, value in enumerate(rules.reading):
         rules.offset[i] = value - rules.local_mean[k, i] if math.isfinite(value) else 0.0
         rules.local_mean[k, i] += rate * rules.offset[i]

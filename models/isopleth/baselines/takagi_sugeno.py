@@ -66,7 +66,7 @@ class _RuleModel(OnlineBaseline):
 class RecursiveLeastSquares(_RuleModel):
     """One linear model of the recent rows."""
 
-    def __init__(self, forgetting: float = 0.99, ridge: float = 0.01) -> None:
+    def __init__(self, forgetting: float = 0.95, ridge: float = 0.1) -> None:
         self.forgetting = forgetting
         self.ridge = ridge
 
@@ -80,7 +80,7 @@ class ETS(_RuleModel):
     def __init__(
         self,
         radius: float = 0.5,
-        forgetting: float = 0.95,
+        forgetting: float = 0.9,
         ridge: float = 0.1,
         max_rules: int = 500,
     ) -> None:
@@ -98,10 +98,10 @@ class DENFIS(_RuleModel):
 
     def __init__(
         self,
-        threshold: float = 0.1,
-        n_active: int = 3,
-        forgetting: float = 0.95,
-        ridge: float = 0.1,
+        threshold: float = 0.08,
+        n_active: int = 10,
+        forgetting: float = 0.8,
+        ridge: float = 0.03,
         max_rules: int = 500,
     ) -> None:
         self.threshold = threshold
