@@ -1,5 +1,6 @@
 """A plain map for print: land, borders, degrees and a colour bar."""
 
+from functools import partial
 from typing import Any, Literal
 
 import numpy as np
@@ -8,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from isopleth.figures.sampling import Extent, Floats, Picture
 from isopleth.geo import wrap_longitude
@@ -48,11 +49,19 @@ def base(axes: Axes, extent: Extent, ticks: int = 6) -> None:
     axes.set_autoscale_on(False)
     for axis, letters in (axes.xaxis, "WE"), (axes.yaxis, "SN"):
         axis.set_major_locator(MaxNLocator(ticks, steps=[1, 2, 3, 6, 10]))
-        axis.set_major_formatter(lambda tick, _, letters=letters: _degrees(tick, letters))
+        axis.set_major_formatter(FuncFormatter(partial(_degrees, letters)))
     axes.tick_params(labelsize=POINTS - 1, length=2.5)
 
 
-def _degrees(tick: float, letters: str) -> str:
+def hide_land_if_at_sea(axes: Axes, lat: Floats, lon: Floats) -> None:
+    """If most of these places are off the land, draw it over any grid."""
+    places = np.column_stack([x_of(axes, lon), lat])[:: len(lat) // 500 + 1]
+    for land in axes.collections[:1]:
+        ashore = sum(shape.contains_points(places).sum() for shape in land.get_paths())
+        land.set_zorder(1.5 if ashore < len(places) / 2 else 0)
+
+
+def _degrees(letters: str, tick: float, place: int | None) -> str:
     degrees = round(float(wrap_longitude(tick)), 5)
     return f"{abs(degrees):g}°" + (letters[degrees > 0] if degrees % 180 else "")
 

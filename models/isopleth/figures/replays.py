@@ -55,10 +55,13 @@ class ReplayFigure:
         self._recent_days = _VISITS_SHOWN * np.nan_to_num(gaps[gaps > 0].median(), nan=np.inf)
         self._most_rows = max(_ROWS_SHOWN, 3 * len(np.unique(problem.sites)) // 2)
         self._lay_out(run, around(X[:, LAT], X[:, LON]))
+        maps.hide_land_if_at_sea(self._map, X[:, LAT], X[:, LON])
 
     def _lay_out(self, run: xr.Dataset, extent: tuple[float, float, float, float]) -> None:
         height = maps.height_of(extent, 6, 4)
         self.figure = maps.sheet(height + 2.3)
+        if maps.height_of(extent, 3.6, 9) > height:  # a tall map would leave the sheet half empty
+            self.figure.set_figwidth(4.5)
         self.figure.set_layout_engine("constrained")
         self._map, chart = self.figure.subplots(2, height_ratios=[height, 1.2])
         maps.base(self._map, extent)
@@ -159,5 +162,5 @@ def _error_chart(axes: Axes, run: xr.Dataset) -> Any:
     axes.set_ylabel(maps.with_units("RMSE", run["observed"]), size=maps.POINTS)
     axes.tick_params(labelsize=maps.POINTS - 1, length=2.5)
     axes.spines[["top", "right"]].set_visible(False)
-    maps.entitle(axes, "Error of each reading, predicted before it was learned")
+    maps.entitle(axes, "Error on unseen readings")
     return line
