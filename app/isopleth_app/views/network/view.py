@@ -97,7 +97,7 @@ class NetworkView(View):
     def _ask(self, sketch: bool) -> None:
         assert self._source
         work = partial(picture_of, self._studies, self._source, self.settings.values(), sketch)
-        self.runner.submit(work, self._show, quiet=self.player.playing)
+        self.runner.submit(work, self._show, quiet=sketch and self._drawn is not None)
 
     def _show(self, picture: Picture) -> None:
         newest = not self.runner.busy
