@@ -5,7 +5,8 @@ import pandas as pd
 from sklearn.ensemble import HistGradientBoostingRegressor
 
 import isopleth as ip
-from benchmarks.field_cases import TEST_SHARE, Case, cases, predictor_of, report, timed
+from benchmarks.field_cases import TEST_SHARE, Case, cases, predictor_of, timed
+from benchmarks.targets import report
 from isopleth import scores
 from isopleth.gp.summary import field_scores
 

@@ -106,10 +106,6 @@ def gpboost_vecchia(
     return result["mu"] + y.mean(), np.sqrt(result["var"])
 
 
-def report(what: str, measured: str, target: str, met: bool) -> None:
-    print(f"  {what}: {measured} (target: {target}) {'met' if met else 'MISSED'}", flush=True)
-
-
 def _scene(bands: dict[str, np.ndarray]) -> xr.Dataset:
     """Pixels on a nominal grid: the benchmarks use their positions only to form blocks."""
     height, width = next(iter(bands.values())).shape

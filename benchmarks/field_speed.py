@@ -8,7 +8,8 @@ from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import RBF, ConstantKernel, WhiteKernel
 
 import isopleth as ip
-from benchmarks.field_cases import Run, gpboost_vecchia, olinda, predictor_of, report, timed
+from benchmarks.field_cases import Run, gpboost_vecchia, olinda, predictor_of, timed
+from benchmarks.targets import report
 
 SKLEARN_ROWS = 2000
 

@@ -7,7 +7,8 @@ from functools import partial
 import numpy as np
 
 import isopleth as ip
-from benchmarks.field_cases import gpboost_vecchia, predictor_of, report, timed
+from benchmarks.field_cases import gpboost_vecchia, predictor_of, timed
+from benchmarks.targets import report
 
 NOISE = 0.1
 

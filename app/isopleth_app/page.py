@@ -11,6 +11,7 @@ from isopleth_app.export.menu import ExportMenu
 from isopleth_app.library import Library, Source
 from isopleth_app.look import PAGE_STYLE, THEME, Look
 from isopleth_app.parts.address import Address
+from isopleth_app.parts.keyboard import MenuKeys
 from isopleth_app.views.base import SIDEBAR_WIDTH, View
 from isopleth_app.views.data.settings import corrections_in
 from isopleth_app.views.data.uploads import PREFIX
@@ -52,7 +53,13 @@ class Dashboard:
         )
         self.page = pmui.Page(
             title="Isopleth",
-            header=[self._tabs, self._address, pn.HSpacer(), self._export],
+            header=[
+                self._tabs,
+                self._address,
+                MenuKeys(width=0, margin=0),
+                pn.HSpacer(),
+                self._export,
+            ],
             sidebar=[self._sidebar],
             main=[self._main],
             sidebar_width=SIDEBAR_WIDTH,

@@ -3,10 +3,8 @@
 from collections.abc import Sequence
 from typing import Any, Literal
 
-import cartopy.crs as ccrs
-import geoviews as gv
-import geoviews.plotting.bokeh
 import holoviews as hv
+import holoviews.plotting.bokeh
 import panel as pn
 from bokeh import models
 from bokeh.plotting import figure
@@ -16,6 +14,7 @@ from isopleth_app.maps.layers import Key, Points, Raster, Tooltips
 from isopleth_app.maps.region import Region
 from isopleth_app.parts.layout import plotted
 
+_OUTLINES: tuple[Literal["land", "borders"], ...] = ("land", "borders")
 _DEGREES = """
 const degrees = +(wraps ? ((tick % 360) + 540) % 360 - 180 : tick).toFixed(5)
 const size = Math.abs(degrees)
@@ -25,7 +24,7 @@ return `${size}°${size % 180 == 0 ? "" : letters[+(degrees > 0)]}`
 
 
 class GeoMap(pn.viewable.Viewer):
-    """Composed once with GeoViews. Views add layers, and then change only the layers' data.
+    """Composed once with HoloViews. Views add layers, and then change only the layers' data.
 
     `land` is "over" to hide sea data behind it, "under" for data on land, and "none" for a scene
     finer than the coastlines. A map shares its zoom with the one it is `linked` to.
@@ -40,7 +39,7 @@ class GeoMap(pn.viewable.Viewer):
     ) -> None:
         super().__init__()
         self.region, self._look = region, look
-        self.figure = _base(region)
+        self.figure = _base(region, land != "none")
         self._land, self._coast, self._borders = self.figure.renderers
         self._land.level = "underlay" if land == "over" else "image"
         self._coast.level = self._borders.level = "underlay"
@@ -79,16 +78,16 @@ class GeoMap(pn.viewable.Viewer):
         self._coast.glyph.line_color = self._borders.glyph.line_color = colours["coast"]
 
 
-def _base(region: Region) -> figure:
-    # GeoViews would misplace x beyond 180 if it reprojected; with equal systems it does not.
-    flat = ccrs.PlateCarree()
-    common, shore = {"projection": flat, "backend": "bokeh"}, region.outlines("land")
-    land = gv.Polygons([shore], crs=flat).opts(line_color=None, **common)
-    coast = gv.Path([shore], crs=flat).opts(line_width=0.8, **common)
-    borders = gv.Path([region.outlines("borders")], crs=flat).opts(line_width=0.4, **common)
-    layers = land * coast * borders
-    options = {"default_tools": [], "xlabel": "", "ylabel": "", "responsive": True}
-    plot = hv.render(layers.opts(show_legend=False, **options, **common), backend="bokeh")
+def _base(region: Region, has_land: bool) -> figure:
+    # Not GeoViews' elements: they reproject even to their own system, which takes four times as
+    # long and cuts off the land east of 180.
+    shore, frontiers = ([region.outlines(kind)] if has_land else [] for kind in _OUTLINES)
+    land = hv.Polygons(shore).opts(line_color=None, backend="bokeh")
+    coast = hv.Path(shore).opts(line_width=0.8, backend="bokeh")
+    borders = hv.Path(frontiers).opts(line_width=0.4, backend="bokeh")
+    options = {"default_tools": [], "xlabel": "", "ylabel": "", "show_legend": False}
+    layers = (land * coast * borders).opts(responsive=True, backend="bokeh", **options)
+    plot = hv.render(layers, backend="bokeh")
     plot.update(output_backend="canvas", title=None, sizing_mode="stretch_both", name="map")
     return plot
 

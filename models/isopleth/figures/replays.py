@@ -22,12 +22,12 @@ from isopleth.stream.compiled import Doubles
 from isopleth.stream.left_out import map_kernel
 from isopleth.stream.playback import Playback
 from isopleth.stream.problem import DEPTH, LAT, LON, TIME, pose
+from isopleth.stream.readings import Readings
 from isopleth.stream.seasons import Seasons
 from isopleth.stream.surface import Surface
 
 LAYERS = ("prediction", "anomaly", "uncertainty", "codebook")
-_CELLS, _PERIODS, _VISITS_SHOWN, _ROWS_SHOWN = 260, 80, 4, 1500
-_LOG_SUPPORT = np.log([0.03, 0.5])  # the map is clear below the first, and opaque above the second
+_CELLS, _PERIODS = 260, 80
 
 
 class ReplayFigure:
@@ -51,9 +51,7 @@ class ReplayFigure:
         self._depths = np.nan_to_num(problem.X[:, DEPTH]) if "depth" in problem.place else None
         shallowest = 0.0 if self._depths is None else self._depths[problem.measured].min()
         self._depth = shallowest if depth is None else depth
-        gaps = pd.Series(X[:, TIME]).groupby(problem.sites[problem.measured]).diff()
-        self._recent_days = _VISITS_SHOWN * np.nan_to_num(gaps[gaps > 0].median(), nan=np.inf)
-        self._most_rows = max(_ROWS_SHOWN, 3 * len(np.unique(problem.sites)) // 2)
+        self._readings = Readings(problem)
         self._lay_out(run, around(X[:, LAT], X[:, LON]))
         maps.hide_land_if_at_sea(self._map, X[:, LAT], X[:, LON])
 
@@ -110,7 +108,7 @@ class ReplayFigure:
             self._playback.seek(cursor, progress)
             picture, opacity = self._surface(cursor)
             self._drawn.append(maps.paint(self._map, picture, alpha=opacity, **style))
-        rows = self._latest_readings(cursor)
+        rows = self._readings.latest(cursor, self._depth)
         X = problem.X[rows]
         stations = Picture(X[:, LAT], X[:, LON], self._values(X, problem.y[rows]))
         plain = {"cmap": "gray", "vmin": -2e30, "vmax": -1e30}
@@ -130,19 +128,10 @@ class ReplayFigure:
         lat, x = (
             np.linspace(a, b, _CELLS) for a, b in (self._map.get_ylim(), self._map.get_xlim())
         )
-        mean, std, support = surface.on_grid(lat, x)
-        field = std if self._layer == "uncertainty" else mean
+        estimate = surface.on_grid(lat, x)
+        field = estimate.std if self._layer == "uncertainty" else estimate.mean
         field = surface.nearest_on_grid(lat, x) if self._layer == "codebook" else field
-        return Picture(lat, x, field), np.interp(np.log(support), _LOG_SUPPORT, [0, 1])
-
-    def _latest_readings(self, cursor: int) -> Any:
-        """Each station's last recent reading; of a cast, the nearest in depth."""
-        problem = self._problem
-        rows = problem.measured[: problem.measured.searchsorted(cursor)][-self._most_rows :]
-        rows = rows[problem.X[rows, TIME] >= problem.X[cursor - 1, TIME] - self._recent_days]
-        off = rows * 0 if self._depths is None else np.abs(self._depths[rows] - self._depth)
-        rows = rows[np.lexsort((off, -problem.moments[rows]))]
-        return rows[np.unique(problem.sites[rows], return_index=True)[1]]
+        return Picture(lat, x, field), estimate.opacity
 
 
 def _error_chart(axes: Axes, run: xr.Dataset) -> Any:

@@ -53,7 +53,8 @@ def _choose(problem: Problem, rows: NDArray[np.intp]) -> MapKernel:
     testable = trial.others.any(axis=1)
     if testable.sum() < FEWEST_QUERIES:
         return MapKernel(spacing, 1.0)
-    trial = _Trial(trial.offsets[:, testable], *(each[testable] for each in trial[1:]))
+    offsets, others, rises, stations = trial
+    trial = _Trial(offsets[:, testable], others[testable], rises[testable], stations[testable])
     # One wild reading must not choose the bandwidths.
     limit = 5 * np.quantile(np.abs(trial.rises[trial.others]), 0.95) or 1.0
     trial = trial._replace(rises=(trial.rises.clip(-limit, limit) / limit).astype(np.float32))

@@ -59,7 +59,7 @@ def locate(near: Neighbourhood, book: Codebook, x: Doubles, bandwidths: Doubles)
         near.sharpness[j] = 1 / bandwidths[j] if usable else 0.0
     near.found[0].places = -(-book.size[0].used // LANES) * LANES
     _measure(near, book)
-    _find_nearest(near)
+    _find_nearest(near, book.size[0].used)
 
 
 @vectorised
@@ -87,7 +87,7 @@ def _measure(near: Neighbourhood, book: Codebook) -> None:
 
 
 @vectorised
-def _find_nearest(near: Neighbourhood) -> None:
+def _find_nearest(near: Neighbourhood, used: int) -> None:
     # Two reductions vectorise; one search for the minimum's place does not.
     found, least = near.found[0], np.float32(VACANT)
     for k in range(found.places):
@@ -95,7 +95,8 @@ def _find_nearest(near: Neighbourhood) -> None:
     nearest = none = np.int32(found.places)
     for k in range(found.places):
         nearest = min(nearest, np.int32(k) if near.squared[k] == least else none)
-    found.nearest, found.least = nearest, least
+    # Only a damaged model has no distance equal to the least, and that must not index past the end.
+    found.nearest, found.least = min(nearest, used - 1), least
 
 
 @vectorised

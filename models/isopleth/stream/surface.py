@@ -4,6 +4,7 @@ The bandwidths that best predict a station's next reading are too narrow for the
 stations, so the map has its own. The kernel is a product, which makes a grid a matrix product.
 """
 
+import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -21,6 +22,8 @@ BACKGROUND = 1e-9
 """The weight of the recent mean, which is all that is left far from every prototype."""
 HALF_SUPPORT = 0.02
 """At this total weight, the variance is half the neighbours' and half the whole codebook's."""
+FADE_SUPPORT = (0.03, 0.5)
+"""A map is clear below the first total weight, and opaque above the second."""
 MOST_PROTOTYPES = 800
 """A large codebook is mostly history. The map takes those nearest in time and depth."""
 
@@ -41,6 +44,12 @@ class Estimate(NamedTuple):
     std: NDArray[np.floating]
     support: NDArray[np.floating]
     """The total kernel weight: about the number of fresh prototypes within a bandwidth."""
+
+    @property
+    def opacity(self) -> NDArray[np.floating]:
+        """From 0 to 1, so that a map fades out where the prototypes are too far to support it."""
+        clear, opaque = FADE_SUPPORT
+        return (np.log(self.support / clear) / math.log(opaque / clear)).clip(0, 1)
 
 
 def level(depth: NDArray[np.floating] | float) -> NDArray[np.floating]:

@@ -1,6 +1,6 @@
 """What stays the same through refits of one target: its place on the map, and its times."""
 
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -145,7 +145,6 @@ def _bands(names: list[str]) -> list[str]:
     return [name for name in names if name.startswith("band_")]
 
 
-@lru_cache(maxsize=4)
 def subject_of(source: Source, target: str) -> Subject:
     """The subject for a source that has been read."""
-    return Subject(source, target)
+    return source.cached((Subject, target), lambda: Subject(source, target))

@@ -25,8 +25,6 @@ Columns = dict[str, Any]
 
 MODEL_SETTINGS = ("codebook_size", "learning_rate", "method")
 HISTORY_ROWS = 180
-FADE_SUPPORT = (0.03, 0.5)
-"""The field is clear below the first total kernel weight, and opaque above the second."""
 
 
 @dataclass(frozen=True)
@@ -89,9 +87,9 @@ class Projector:
         scale, field, opacity = _field(scene, playback, layer, depth)
         rgba = scale.rgba(field)
         rgba[..., 3] = 255 * opacity
-        recent = scene.recent_rows(playback.cursor)
+        recent = scene.readings.recent(playback.cursor)
         shade = "residual" if settings["stations"] == "residual" else layer
-        stations, station_scale = _stations(scene, playback, recent, shade, depth)
+        stations, station_scale = _stations(scene, playback, shade, depth)
         return Frame(
             scene=scene,
             step=step,
@@ -126,7 +124,7 @@ class _Choices:
         step = scene.opening_step if step is None else step
         site = self._given("station", scene.site_named)
         if site is None:
-            sites = scene.problem.sites[scene.recent_rows(scene.ends[scene.opening_step])]
+            sites = scene.problem.sites[scene.readings.recent(scene.ends[scene.opening_step])]
             site = int(np.bincount(sites).argmax())
         self.settings |= {
             "dataset": source.key,
@@ -167,10 +165,8 @@ def _field(
         scene.problem.X[playback.cursor - 1, TIME],
     )
     surface = Surface.of(kernel, prototypes, values, day, depth)
-    mean, std, support = surface.on_grid(scene.lat, scene.x)
-    clear, opaque = np.log(FADE_SUPPORT)
-    opacity = ((np.log(support) - clear) / (opaque - clear)).clip(0, 1)
-    opacity *= scene.vignette
+    estimate = surface.on_grid(scene.lat, scene.x)
+    mean, std, opacity = estimate.mean, estimate.std, estimate.opacity * scene.vignette
     if layer == "uncertainty":
         return scene.uncertainties, std, np.sqrt(opacity)
     field = surface.nearest_on_grid(scene.lat, scene.x) if layer == "codebook" else mean
@@ -181,21 +177,8 @@ def _places(rows: Floats) -> Columns:
     return {"lat": rows[:, LAT], "lon": rows[:, LON]}
 
 
-def _nearest_in_depth(scene: Scene, rows: NDArray[np.intp], depth: float) -> NDArray[np.intp]:
-    """One row for each station and time: the last, or of a cast the nearest to `depth`."""
-    problem = scene.problem
-    off = np.abs(problem.X[rows, DEPTH] - depth) if scene.has_depth else -rows
-    rows = rows[np.lexsort((off, problem.moments[rows], problem.sites[rows]))]
-    changes = [np.diff(key[rows], prepend=-1) != 0 for key in (problem.sites, problem.moments)]
-    return rows[np.logical_or(*changes)]
-
-
-def _stations(
-    scene: Scene, playback: Playback, recent: NDArray[np.intp], shade: str, depth: float
-) -> tuple[Columns, Scale]:
-    problem = scene.problem
-    rows = _nearest_in_depth(scene, recent, depth)
-    rows = rows[np.diff(problem.sites[rows], append=-1) != 0]
+def _stations(scene: Scene, playback: Playback, shade: str, depth: float) -> tuple[Columns, Scale]:
+    problem, rows = scene.problem, scene.readings.latest(playback.cursor, depth)
     X, observed, predicted = problem.X[rows], problem.y[rows], playback.mean[rows]
     if shade == "residual":
         colour, scale = observed - predicted, scene.residuals
@@ -216,7 +199,7 @@ def _stations(
 
 def _surprises(scene: Scene, rows: NDArray[np.intp], cursor: int) -> Columns:
     X = scene.problem.X
-    age = (X[cursor - 1, TIME] - X[rows, TIME]) / (scene.recent_days or 1)
+    age = (X[cursor - 1, TIME] - X[rows, TIME]) / (scene.readings.days_shown or 1)
     return _places(X[rows]) | {"alpha": 1 - 0.75 * age}
 
 
@@ -229,7 +212,7 @@ def _errors(scene: Scene, playback: Playback) -> Columns:
 
 def _history(scene: Scene, playback: Playback, site: int, depth: float) -> Columns:
     rows = scene.rows_of(site, playback.cursor)[-HISTORY_ROWS * (30 if scene.has_depth else 2) :]
-    rows = _nearest_in_depth(scene, rows, depth)[-HISTORY_ROWS:]
+    rows = scene.readings.one_of_each_cast(rows, depth)[-HISTORY_ROWS:]
     rows = rows[np.isfinite(playback.mean[rows])]
     observed, mean, reach = scene.problem.y[rows], playback.mean[rows], Z95 * playback.std[rows]
     return {

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from isopleth.errors import unknown
 from isopleth.geo import place_name
 from isopleth.stream.problem import DEPTH, LAT, LON, TIME, Problem, pose, rows_until
+from isopleth.stream.readings import Readings
 from isopleth.stream.seasons import Seasons
 from isopleth_app.library import Source
 from isopleth_app.look import Scale, titled
@@ -16,17 +17,13 @@ from isopleth_app.maps.region import Floats, Region, mostly_at_sea
 
 CELLS = 30_000
 ERROR_PERIODS = 120
-VISITS_SHOWN = 4
-"""A station stays on the map for this many of the usual gaps between its readings..."""
-ROWS_SHOWN = 1500
-"""...or until this many others have come, since a survey may not return for months."""
 
 
 class Scene:
     """Shared by all browser tabs that replay the same target from the same inputs."""
 
     def __init__(self, source: Source, problem: Problem) -> None:
-        self.source, self.problem = source, problem
+        self.source, self.problem, self.readings = source, problem, Readings(problem)
         self.times = problem.obs["time"].values
         X, rows = problem.X, problem.measured
         self.units = str(problem.obs[problem.target].attrs.get("units", ""))
@@ -63,18 +60,10 @@ class Scene:
         return (1 - np.hypot(north[:, None], east)).clip(0)
 
     @cached_property
-    def recent_days(self) -> float:
-        """How long a reading stays on the map."""
-        rows = self.problem.measured
-        gaps = pd.Series(self.problem.X[rows, TIME]).groupby(self.problem.sites[rows]).diff()
-        usual = gaps[gaps > 0].median()
-        return VISITS_SHOWN * float(usual if usual > 0 else self.problem.X[-1, TIME] / 50)
-
-    @cached_property
     def opening_step(self) -> int:
         """Records begin with a station or two, so open where the map is first well covered."""
         steps = np.linspace(0, 0.7 * (len(self.ends) - 1), 60).astype(int).tolist()
-        stations = [len(set(self.problem.sites[self.recent_rows(self.ends[s])])) for s in steps]
+        stations = [len(set(self.problem.sites[self.readings.recent(self.ends[s])])) for s in steps]
         return int(steps[np.argmax(stations >= 0.9 * np.max(stations))])
 
     @cached_property
@@ -115,14 +104,6 @@ class Scene:
         rows, sites = self._site_rows
         own = rows[slice(*sites.searchsorted(np.array([site, site + 1], sites.dtype)))]
         return own[: own.searchsorted(cursor)]
-
-    def recent_rows(self, cursor: int) -> NDArray[np.intp]:
-        """The readings that are still on the map at the cursor."""
-        rows, since = self.problem.measured, np.timedelta64(int(self.recent_days * 864e5), "ms")
-        since = since.astype((self.times[0] - self.times[0]).dtype)
-        first = self.times.searchsorted(self.times[cursor - 1] - since)
-        start, stop = rows.searchsorted([first, cursor])
-        return rows[max(start, stop - max(ROWS_SHOWN, 3 * len(self.first_rows) // 2)) : stop]
 
     def step_at(self, time: str) -> int:
         """The last step at or before an ISO time, or else the first step."""
