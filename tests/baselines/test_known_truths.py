@@ -33,8 +33,9 @@ def test_rules_learn_a_curved_surface_that_one_plane_cannot(model):
     assert late_error(RecursiveLeastSquares(), X, y) > 0.9
 
 
-@pytest.mark.parametrize("model", [ETS(), DENFIS()])
+@pytest.mark.parametrize("model", [ETS(), DENFIS(n_active=3)])
 def test_rules_identify_narendra_and_parthasarathys_plant(model):
+    # The orbit makes few rules, and the default of ten active ones would blur them together.
     y, push = np.zeros(5002), np.sin(2 * np.pi * np.arange(5002) / 25)
     for k in range(2, len(y)):
         a, b = y[k - 1], y[k - 2]
