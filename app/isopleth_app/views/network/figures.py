@@ -25,9 +25,9 @@ def headlines(picture: Picture) -> list[Headline]:
 def map_title(layer: Layer, picture: Picture) -> str:
     """What a map shows, where the headlines do not say."""
     node, edges, attrs = picture.settings["node"], layer.edges, layer.network.attrs
-    count = f"{len(edges):,} links"
+    count = _links(len(edges))
     if node >= 0:
-        count = f"The {layer.nodes['degree'].iloc[node]:,} links of the chosen node"
+        count = f"The chosen node has {_links(layer.nodes['degree'].iloc[node])}"
     elif len(edges) > MOST_LINKS_DRAWN:
         count = f"The strongest {MOST_LINKS_DRAWN:,} of {count}"
     elif not picture.study.compares:
@@ -61,6 +61,10 @@ def notes(picture: Picture) -> str:
     done = picture.study.anomalies.notes if picture.is_sketch else picture.result.notes
     reason = [picture.study.reason] * (picture.settings["lam"] is None)
     return " ".join([*done, *reason, *([f"Data: {entry.credit}."] if entry else [])])
+
+
+def _links(count: int) -> str:
+    return "1 link" if count == 1 else f"{count:,} links"
 
 
 def _span(attrs: dict[str, Any]) -> str:

@@ -33,7 +33,7 @@ class Layer:
     edges: pd.DataFrame
     """The links that pass the filters."""
     nodes: pd.DataFrame
-    """Their measures count only those links. `colour` is what the scale colours."""
+    """Their measures count only those links. `colour` is what the scale colours; NaN is grey."""
 
 
 @dataclass(frozen=True)
@@ -115,6 +115,8 @@ def _layers(
             if not (study.compares or study.windows):
                 values = carry_labels(values, study.landmarks(progress))
             values = np.where(values == UNLINKED, np.nan, values % len(_HUES))
+        else:
+            values = np.where(values > 0, values, np.nan)
         layers.append(Layer(network, edges, nodes.assign(colour=values)))
     return layers, _scale(every, settings)
 

@@ -47,13 +47,14 @@ class Sidebar:
             self._length,
             controls.slider(settings, "min_stability", 0.05),
             sizing_mode="stretch_width",
+            margin=(10, 0, 0, 0),
         )
         self.parts = [
             *(controls.heading("Data"), self._dataset, self._target),
             *(controls.heading("Network"), controls.select(settings, "mode")),
             *(self._windows, self._periods),
             pn.Row(self._lam, self._auto, sizing_mode="stretch_width"),
-            pn.pane.Bokeh(self._path.figure, sizing_mode="stretch_width", margin=(4, 10, 10, 10)),
+            pn.pane.Bokeh(self._path.figure, sizing_mode="stretch_width", margin=(4, 10, 0, 10)),
             *(self._on_map, self._more(), self._notes),
         ]
 

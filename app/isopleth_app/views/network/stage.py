@@ -40,7 +40,6 @@ class NetworkMap:
         region = Region.around(nodes["lat"], nodes["lon"], margin=0.03)
         geomap = GeoMap(region, look, linked=linked.map if linked else None)
         self.map: GeoMap = geomap
-        _carry_land_past_180(geomap)
         self._places = nodes[["lat", "lon"]].to_numpy()
         self.title = PlainText(text="")
         geomap.figure.title = Title(text=self.title)
@@ -96,21 +95,6 @@ class NetworkMap:
         self.nodes.source.data.update({k: layer.nodes[k].to_numpy(np.float32) for k in measures})
         filled = node >= 0 or picture.settings["colour"] == "community"
         self.nodes.renderer.glyph.size = self.size * (1.5 if filled else 1)
-
-
-def _carry_land_past_180(geomap: GeoMap) -> None:
-    """GeoViews wraps outlines into -180..180, which leaves a Pacific map without the Americas."""
-    land, borders = geomap.region.outlines("land"), geomap.region.outlines("borders")
-    filled, *lines = geomap.figure.renderers[:3]
-    rings = [
-        ring[~np.isnan(ring[:, 0])] for ring in np.split(land, np.isnan(land[:, 0]).nonzero()[0])
-    ]
-    filled.data_source.data = {
-        name: [[[ring[:, axis]] for ring in rings if len(ring)]]
-        for axis, name in enumerate(("xs", "ys"))
-    }
-    for line, points in zip(lines, (land, borders), strict=True):
-        line.data_source.data = {"xs": [points[:, 0]], "ys": [points[:, 1]]}
 
 
 class Stage(pn.viewable.Viewer):
