@@ -17,7 +17,7 @@ from tests.browser.driving import Server, Tab, serve
 SECONDS = 12
 _WATCH = """figure => {
   window.painted = []
-  const note = () => requestAnimationFrame(() => setTimeout(() => painted.push(performance.now())))
+  window.note = () => requestAnimationFrame(() => setTimeout(() => painted.push(performance.now())))
   new MutationObserver(note).observe(figure.closest("dl"), {childList: true, subtree: true})
   addEventListener("keydown", () => { window.pressed = performance.now() }, true)
 }"""
@@ -50,6 +50,9 @@ def playing(browser: Browser, server: Server) -> tuple[float, float]:
 def codebook_change(browser: Browser, server: Server) -> float:
     """Median seconds from a key that sets 500 prototypes, at the last day, to the painted map."""
     tab, seconds = watched(browser, server, "time=1998-06-23"), []
+    # The headline figures may not move, so here the map's own data tells of a frame.
+    field = "Bokeh.documents[0].get_model_by_name('field')"
+    tab.page.evaluate(f"{field}.properties.data.change.connect(note)")
     for key in ["ArrowLeft", "ArrowRight"] * 5:
         tab.page.evaluate("painted.length = 0")
         tab.slider("Codebook size").press(key)

@@ -28,7 +28,7 @@ class RebuiltStage(Stage):
     def __panel__(self) -> pn.Column:
         return self._holder
 
-    def draw(self, frame: Frame) -> None:
+    def draw(self, frame: Frame, playing: bool = False) -> None:
         self._pipe.send(frame)
         if not len(self._holder):
             flat = ccrs.PlateCarree(180)

@@ -5,6 +5,7 @@ from urllib.parse import parse_qs, urlencode
 
 import panel as pn
 import panel_material_ui as pmui
+from panel.util import edit_readonly
 
 from isopleth.errors import unknown
 from isopleth_app.export.menu import ExportMenu
@@ -68,6 +69,10 @@ class Dashboard:
             theme_config=THEME,
             sx=PAGE_STYLE,
         )
+        with edit_readonly(self.page):
+            # Left tied to the server's own flag, every event in any browser tab walks this page's
+            # whole tree of models twice, which takes a tenth of a second.
+            self.page.busy = False
         self.page.param.watch(self._follow_theme, "dark_theme")
         self._choose(self._job, query)
         if asked not in VIEWS:

@@ -1,4 +1,6 @@
 from . import datasets as datasets
+from .comparison.job import compare as compare
+from .comparison.summary import compare_scores as compare_scores
 from .errors import InputError as InputError
 from .gp.block import BlockGP as BlockGP
 from .gp.exact import ExactGP as ExactGP

@@ -91,12 +91,12 @@ def test_a_node_shows_its_plain_correlation_in_the_window_on_screen():
 @pytest.mark.parametrize("mode", ["whole", "windows", "compare"])
 @pytest.mark.parametrize("lam", [0.3, 1.0])
 def test_a_model_calendar_draws_with_or_without_links(mode, lam):
-    time = xr.date_range("2081-01-01", periods=120, freq="20D", calendar="360_day", use_cftime=True)
+    time = xr.date_range("2401-01-01", periods=120, freq="20D", calendar="360_day", use_cftime=True)
     shown = picture(noise(time), mode=mode, lam=lam, node=1, colour="community", min_stability=0.5)
     stage = Stage(shown.study.anomalies.nodes, shown.study.compares, Look(), print)
     stage.draw(shown)
     assert stage.maps[0].nodes.source.data["degree"].any() == (lam < 1)
-    assert figures.headlines(shown)[0][1].startswith("2081")
+    assert figures.headlines(shown)[0][1].startswith("2401")
 
 
 @pytest.mark.parametrize(

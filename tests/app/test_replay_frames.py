@@ -16,7 +16,7 @@ TABLES = {
     "one station": {"time": DAYS, "lat": 44.6, "lon": -124.3, "v": WAVE},
     "one time": {"time": DAYS[0], "lat": WAVE, "lon": np.arange(40), "v": WAVE},
     "two rows": {"time": DAYS[:2], "lat": 1, "lon": [2, 3], "v": [1, 2]},
-    "a ship round the world": {"time": DAYS, "lat": 60 * WAVE, "lon": np.arange(0, 360, 9), "v": WAVE},
+    "a world cruise": {"time": DAYS, "lat": 60 * WAVE, "lon": np.arange(0, 360, 9), "v": WAVE},
     "a constant at the pole": {"time": DAYS, "lat": 90, "lon": np.arange(40) % 3, "v": 7.0},
     "gaps": {"time": DAYS, "lat": 1, "lon": 2, "depth": np.where(WAVE > 0, 5, np.nan),
              "v": np.where(WAVE > 0.5, WAVE, np.nan), "w": WAVE},

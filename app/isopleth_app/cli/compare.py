@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from isopleth.errors import InputError, unknown
+from isopleth.errors import InputError
 from isopleth_app.cli import console, reading
 
 if TYPE_CHECKING:
@@ -14,7 +14,6 @@ if TYPE_CHECKING:
 
 _FORMATS = {"NRMSE": ".4f", "std AE": ".3g", "SMAPE": ".2f", "coverage": ".1%", "seconds": ".2f"}
 _DIFFERENCES = {"NRMSE difference": "+.4f", "NRMSE low": "+.4f", "NRMSE high": "+.4f", "rows": ",d"}
-_SUFFIXES = (".nc", ".csv")
 _TITLES = {
     "row by row": "Row by row: each row predicted, then learned",
     "forecast": "Forecast: all rows of one time predicted, then learned",
@@ -55,9 +54,7 @@ def compare(
     from isopleth.io.results import check_output
 
     if output:
-        if output.suffix.lower() not in _SUFFIXES:
-            raise unknown("output format", output.suffix, _SUFFIXES)
-        check_output(output, overwrite)
+        check_output(output, overwrite, job="compare")
     swept = _whole_numbers(sizes or "")
     obs = reading.read(sources, read)
     target, inputs = console.chosen_variables(obs, target, inputs)

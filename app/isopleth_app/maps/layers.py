@@ -35,8 +35,10 @@ class Key:
         """Use this scale. The bar is hidden for None, or if another shows the same."""
         self.bar.visible = bar and scale is not None
         if scale is not None and scale != self._scale:
+            if self._scale is None or scale.palette != self._scale.palette:
+                self.mapper.palette = scale.palette  # Bokeh checks every colour, which is slow
             self._scale, self._title.text = scale, scale.title
-            self.mapper.update(palette=scale.palette, low=scale.low, high=scale.high)
+            self.mapper.update(low=scale.low, high=scale.high)
 
 
 class Raster:

@@ -38,7 +38,7 @@ class KernelSmoother(RegressorMixin, BaseEstimator):
             sketch.add(column)
         median, sigma, scale = np.array([bandwidth.spread(each) for each in sketches]).T
         book = self.book_ = empty_codebook(len(rows), periods)
-        book.prototypes[:], book.vacancy[: len(rows)], book.size["used"] = rows.T, 0, len(rows)
+        book.prototypes[:], book.size["used"] = rows.T, len(rows)
         restandardise(book, median, scale)
         self.bandwidths_ = bandwidth.normal_reference(sigma[:-1], len(rows))
         return self

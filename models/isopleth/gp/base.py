@@ -11,10 +11,11 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from isopleth.errors import InputError
 from isopleth.gp.cache import StepCache, cached
-from isopleth.gp.chunks import CHUNK_ROWS, Training, in_order, single_threaded, slices
+from isopleth.gp.chunks import CHUNK_ROWS, Training, in_order, slices
 from isopleth.gp.kernels import Floats, Integers, kernel_code
 from isopleth.gp.search import Hyperparameters, search
 from isopleth.progress import Progress, silent
+from isopleth.threads import single_threaded
 
 MOST_RANK = 4000
 _MOST_SAMPLE_SIZE = 4000

@@ -15,7 +15,7 @@ from isopleth.errors import InputError
 from isopleth.gp import expert, mixture
 from isopleth.gp.base import GaussianProcess, check_count
 from isopleth.gp.cache import StepCache, cached
-from isopleth.gp.chunks import Chunk, Training, distinct_rows, in_order, single_threaded, slices
+from isopleth.gp.chunks import Chunk, Training, distinct_rows, in_order, slices
 from isopleth.gp.expert import Basis, Statistics
 from isopleth.gp.gate import COMPLEMENT, Gate, fit_gate, route
 from isopleth.gp.kernels import Floats, Integers, kernel_code
@@ -24,6 +24,7 @@ from isopleth.gp.partition import LEAST_ROWS, spectral_partition
 from isopleth.gp.pivots import tuned_basis
 from isopleth.gp.search import Hyperparameters, least_variance, search
 from isopleth.progress import Progress, part, silent
+from isopleth.threads import single_threaded
 
 DEFAULT_THRESHOLD = 1.0
 MOST_CLUSTERS = 100

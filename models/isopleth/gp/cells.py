@@ -11,6 +11,7 @@ from isopleth.errors import InputError, unknown
 from isopleth.geo import cartesian_km
 from isopleth.gp.chunks import SAMPLE_ROWS, Training, sample_rows, slices
 from isopleth.gp.kernels import Floats, Integers
+from isopleth.io.calendars import rows_between
 from isopleth.io.grids import cell_positions
 
 Mask = NDArray[np.bool_]
@@ -37,7 +38,7 @@ def select_time(data: xr.Dataset, target: str, time: object) -> xr.Dataset:
     span = f"The data run from {times[order[0]]} to {times[order[-1]]}."
     text = time.isoformat() if hasattr(time, "isoformat") else str(time)
     try:
-        found = np.sort(order[times[order].slice_indexer(text, text)])
+        found = np.sort(order[rows_between(times[order], text, text)])
     except (KeyError, TypeError, ValueError) as error:
         raise InputError(
             f"Cannot read the time {text!r}. Write it as 1997-12-31. {span}"

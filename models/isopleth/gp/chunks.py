@@ -3,17 +3,16 @@
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import AbstractContextManager
-from functools import cache, partial
+from functools import partial
 from typing import NamedTuple, TypeVar
 
 import numpy as np
 import pandas as pd
 from joblib import effective_n_jobs
-from threadpoolctl import ThreadpoolController
 
 from isopleth.gp.kernels import Floats, Integers
 from isopleth.progress import Progress
+from isopleth.threads import single_threaded
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -60,18 +59,6 @@ def distinct_rows(table: Floats) -> Integers:
 def slices(n_rows: int, size: int = CHUNK_ROWS) -> list[slice]:
     """Consecutive slices that cover the rows."""
     return [slice(start, start + size) for start in range(0, n_rows, size)]
-
-
-@cache
-def _libraries() -> ThreadpoolController:
-    import sklearn.cluster  # noqa: F401  (the controller sees only libraries already loaded)
-
-    return ThreadpoolController()
-
-
-def single_threaded() -> AbstractContextManager[object]:
-    """Keep BLAS and OpenMP to one thread: our matrices are small, and sums keep their order."""
-    return _libraries().limit(limits=1)
 
 
 def in_order(

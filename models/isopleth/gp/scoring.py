@@ -6,10 +6,11 @@ from isopleth.gp import layers as maps
 from isopleth.gp import summary
 from isopleth.gp.cache import StepCache
 from isopleth.gp.cells import Cells, Mask
-from isopleth.gp.chunks import sample_rows, single_threaded
+from isopleth.gp.chunks import sample_rows
 from isopleth.gp.lowrank import LowRankGP
 from isopleth.gp.settings import MODELS, ModelSettings
 from isopleth.progress import Progress, part
+from isopleth.threads import single_threaded
 
 _BASELINE_ROWS = 200_000
 

@@ -81,3 +81,14 @@ def finest(times: NDArray[Any]) -> NDArray[Any]:
         return times
     outside = (times < np.datetime64("1678-01-01")) | (times > np.datetime64("2262-01-01"))
     return times if outside.any() else times.astype("M8[ns]")
+
+
+def rows_between(times: pd.Index, first: str | None, last: str | None) -> NDArray[np.intp]:
+    """Which of the ascending times lie from one ISO date to another, each as coarse as a year.
+
+    >>> rows_between(pd.DatetimeIndex(np.arange("2401", "2405", dtype="M8[Y]")), "2402", "2403")
+    array([1, 2])
+    """
+    # A DatetimeIndex is sliced in nanoseconds, which reach only from 1678 to 2262.
+    index = times.to_period("us") if isinstance(times, pd.DatetimeIndex) else times
+    return np.arange(len(times))[index.slice_indexer(first, last)]

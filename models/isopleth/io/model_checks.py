@@ -14,7 +14,7 @@ from isopleth.gp.exact import ExactGP
 from isopleth.gp.kernels import KERNELS
 from isopleth.gp.lowrank import LowRankGP
 from isopleth.gp.spi import SPIGP
-from isopleth.stream.codebook import STANDARD_LIMIT, VACANT, Codebook
+from isopleth.stream.codebook import STANDARD_LIMIT, Codebook
 from isopleth.stream.ksrvq import KSRVQ, MAX_INPUTS
 from isopleth.stream.sketch import QuantileSketch
 
@@ -124,8 +124,6 @@ def _check_form(value: Any, blank: Any, name: str) -> None:
 def _check_codebook(book: Codebook, capacity: int) -> None:
     used, places = int(book.size[0]["used"]), np.arange(capacity + 1)
     require(0 <= used <= capacity == book.size[0]["capacity"], "codebook's size")
-    vacancy = np.where(np.arange(len(book.vacancy)) < used, 0, VACANT).astype(np.float32)
-    require(np.array_equal(book.vacancy, vacancy), "codebook's size")
     within = np.abs(book.standard[: len(book.prototypes)]) <= STANDARD_LIMIT
     require(within.all() and np.isfinite(book.standard).all(), "prototypes")
     require(not np.isinf(book.prototypes).any() and (book.scale >= 0).all(), "prototypes")

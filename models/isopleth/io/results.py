@@ -31,6 +31,7 @@ SUFFIXES = {
     "replay": (".nc", ".csv", *_FIGURES, ".gif"),
     "field": (*_WRITERS, *_FIGURES),
     "network": (*_NETWORK_WRITERS, *_FIGURES, ".gif"),
+    "compare": (".nc", ".csv"),
     "model": (".npz",),
 }
 
@@ -51,7 +52,8 @@ def save(
     """
     job = "model" if hasattr(type(result), "get_params") else "network"
     if isinstance(result, xr.Dataset):
-        job = "replay" if result.attrs.get("job") == "replay" and "obs" in result.dims else "field"
+        made_by = result.attrs.get("job", "")
+        job = made_by if made_by in ("replay", "compare") and "obs" in result.dims else "field"
     target = check_output(path, overwrite, job)
     suffix = target.suffix.lower()
     progress(0.0, "Writing the file")

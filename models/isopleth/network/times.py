@@ -9,6 +9,7 @@ import pandas as pd
 import xarray as xr
 
 from isopleth.errors import InputError
+from isopleth.io.calendars import rows_between
 
 Period = int | str | tuple[int | str | None, int | str | None]
 """A year or month (1982, "1982-06"), or the first and last of several ("1961/1990", a pair)."""
@@ -92,7 +93,7 @@ def period_rows(time: pd.Index, period: Period) -> np.ndarray:
     if len(texts) != 2 or not all(re.match(r"\d{4}(-|$)", text) for text in texts if text):
         raise InputError(unreadable)
     try:
-        rows = as_array(time).sel(time=slice(*texts)).to_numpy()
+        rows = rows_between(as_array(time).get_index("time"), *texts)
     except (KeyError, TypeError, ValueError) as error:
         raise InputError(unreadable) from error
     if not len(rows):

@@ -6,12 +6,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from isopleth.stream.compiled import Doubles, Record, Singles, clip, record, step
+from isopleth.stream.compiled import Doubles, Record, Singles, aligned_rows, clip, record, step
 
 LANES = 32
 """Rows are padded to a multiple of this, so that SIMD loops have no remainder."""
-VACANT = 1e30
-"""The squared distance to a place that holds no prototype."""
 STANDARD_LIMIT = 1e6
 """Standard values are held within this, so that single precision cannot overflow."""
 
@@ -34,7 +32,6 @@ class Codebook(NamedTuple):
     """Zero for a column that has not varied yet."""
     period: Doubles
     """Zero for a column that is not periodic."""
-    vacancy: Singles
     newer: NDArray[np.int32]
     older: NDArray[np.int32]
     """With `newer`, a ring of the prototypes in the order they last won. The last place is the
@@ -47,12 +44,11 @@ def empty_codebook(capacity: int, periods: Doubles) -> Codebook:
     d, places = len(periods), -(-capacity // LANES) * LANES
     return Codebook(
         prototypes=np.zeros((d + 1, capacity)),
-        standard=np.zeros((d + 2, places), np.float32),
+        standard=aligned_rows(d + 2, places),
         error=np.zeros(capacity, np.float32),
         origin=np.full(d + 1, np.nan),
         scale=np.zeros(d + 1),
         period=np.append(periods, 0.0),
-        vacancy=np.full(places, VACANT, np.float32),
         newer=np.arange(capacity + 1, dtype=np.int32),
         older=np.arange(capacity + 1, dtype=np.int32),
         size=record(used=0, capacity=capacity),
@@ -92,7 +88,6 @@ def admit(book: Codebook, reading: Doubles) -> int:
     if size.used < size.capacity:
         k = size.used
         size.used += 1
-        book.vacancy[k] = 0
     else:
         k = book.newer[size.capacity]
     for j in range(len(reading)):

@@ -36,6 +36,12 @@ def record(**fields: float) -> Record:
     return np.array([tuple(fields.values())], [(name, type(v)) for name, v in fields.items()])
 
 
+def aligned_rows(rows: int, length: int) -> Singles:
+    """Zeros that start on a cache line, so that no SIMD load straddles two."""
+    room = np.zeros(rows * length + 16, np.float32)
+    return room[-room.ctypes.data % 64 // 4 :][: rows * length].reshape(rows, length)
+
+
 @step
 def clip(value: float, limit: float) -> float:
     """`value`, held within plus and minus `limit`."""

@@ -8,7 +8,17 @@ from numpy.typing import NDArray
 
 from isopleth.stream import codebook, slopes, smoother
 from isopleth.stream.codebook import RISE, TARGET, Codebook
-from isopleth.stream.compiled import Doubles, Record, Row, Singles, clip, entry, record, step
+from isopleth.stream.compiled import (
+    Doubles,
+    Record,
+    Row,
+    Singles,
+    aligned_rows,
+    clip,
+    entry,
+    record,
+    step,
+)
 from isopleth.stream.slopes import LOCAL, Slopes
 from isopleth.stream.smoother import Neighbourhood
 from isopleth.stream.tuning import Bandwidths, tune
@@ -65,7 +75,7 @@ def clear_desk(learner: Learner) -> Desk:
     """A desk of the right size for this learner."""
     near = smoother.blank_neighbourhood(learner.book)
     terms, reading = np.zeros_like(learner.slopes.moment), np.zeros_like(learner.book.origin)
-    return Desk(near, terms, reading, np.zeros((2, len(near.squared)), np.float32))
+    return Desk(near, terms, reading, aligned_rows(2, len(near.squared)))
 
 
 def relearn(learner: Learner, median: float) -> None:
@@ -135,7 +145,7 @@ def _predict(learner: Learner, desk: Desk, x: Doubles, guess: Row) -> None:
     guess.disagreement = scale * smoother.disagreement(near, book)
     guess.remoteness = math.log1p(near.found[0].least) - state.usual_remoteness
     guess.ceiling = state.most - state.least
-    guess.floor = max(2 * scale * _ignorance(near), 1e-6 * (scale or abs(guess.mean) or 1.0))
+    guess.floor = max(2 * scale * _ignorance(near, book), 1e-6 * (scale or abs(guess.mean) or 1.0))
 
 
 @step
@@ -148,12 +158,13 @@ def _within_reason(state: Row, mean: float) -> float:
 
 
 @step
-def _ignorance(near: Neighbourhood) -> float:
+def _ignorance(near: Neighbourhood, book: Codebook) -> float:
     """Near zero among the prototypes, and near one many standard deviations from the nearest."""
     squared = 0.0
     for j in range(len(near.query)):
         if near.sharpness[j] > 0:
-            squared += float(near.offsets[j, near.found[0].nearest]) ** 2
+            nearest = smoother.values(near, book, j)[near.found[0].nearest]
+            squared += float(nearest - near.query[j]) ** 2
     return (squared / (squared + 16.0 * len(near.query))) ** 2
 
 

@@ -4,11 +4,23 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+from numba import njit
+from numpy.typing import NDArray
 
-from isopleth.stream.codebook import LANES, TARGET, VACANT, Codebook, standardise
-from isopleth.stream.compiled import Doubles, Record, Singles, record, step, vectorised
+from isopleth.stream.codebook import LANES, TARGET, Codebook, standardise
+from isopleth.stream.compiled import (
+    Doubles,
+    Record,
+    Singles,
+    aligned_rows,
+    record,
+    step,
+    vectorised,
+)
 
 ZERO, ONE = np.float32(0), np.float32(1)
+VACANT = np.float32(1e30)
+"""The squared distance to a place that holds no prototype."""
 NEGLIGIBLE = np.float32(1e-7)
 """A floor on the tailed kernel's base, which keeps its powers clear of slow subnormal numbers."""
 GAUSSIAN_REACH = np.float32(40)
@@ -21,29 +33,33 @@ class Neighbourhood(NamedTuple):
     query: Singles
     sharpness: Singles
     """One over each bandwidth; zero for a missing input, which so drops out of the product."""
-    offsets: Singles
-    """Each prototype's inputs, less the query's."""
+    unwrapped: Singles
+    """Room for `values` of the periodic inputs."""
     squared: Singles
     """Squared distances, in bandwidths."""
+    squared_bits: NDArray[np.int32]
+    """The same memory. Floats that are not negative sort as their bits do."""
     narrow: Singles
     wide: Singles
     """With `narrow`, the weights of two kernels. The paper has one, so there they are equal."""
     narrow_mean: Doubles
     wide_mean: Doubles
-    """With `narrow_mean`, the weighted mean of each row of `offsets`, then TARGET and RISE."""
+    """With `narrow_mean`, the weighted mean of each input less the query's, TARGET and RISE."""
     found: Record
 
 
 def blank_neighbourhood(book: Codebook) -> Neighbourhood:
     """Room to work in. Each caller has its own, so predicting never changes a model."""
     rows, places = book.standard.shape
+    squared, narrow, wide = aligned_rows(3, places)
     return Neighbourhood(
         query=np.zeros(rows - 2, np.float32),
         sharpness=np.zeros(rows - 2, np.float32),
-        offsets=np.zeros((rows - 2, places), np.float32),
-        squared=np.zeros(places, np.float32),
-        narrow=np.zeros(places, np.float32),
-        wide=np.zeros(places, np.float32),
+        unwrapped=aligned_rows(rows - 2, places),
+        squared=squared,
+        squared_bits=squared.view(np.int32),
+        narrow=narrow,
+        wide=wide,
         narrow_mean=np.zeros(rows),
         wide_mean=np.zeros(rows),
         found=record(places=0, nearest=0, least=0.0, narrow_total=0.0, wide_total=0.0),
@@ -62,41 +78,42 @@ def locate(near: Neighbourhood, book: Codebook, x: Doubles, bandwidths: Doubles)
     _find_nearest(near, book.size[0].used)
 
 
+@njit(inline="always")  # without the runtime, a real call cannot return an array
+def values(near: Neighbourhood, book: Codebook, j: int) -> Singles:
+    """Row j of the codebook; if periodic, as seen the short way round from the query."""
+    return near.unwrapped[j] if j < len(near.query) and book.period[j] > 0 else book.standard[j]
+
+
 @vectorised
 def _measure(near: Neighbourhood, book: Codebook) -> None:
     places, squared = near.found[0].places, near.squared
     for k in range(places):
-        squared[k] = book.vacancy[k]
+        squared[k] = ZERO
+    for k in range(book.size[0].used, places):
+        squared[k] = VACANT
     for j in range(len(near.query)):
-        row, offsets, at, sharp = (
-            book.standard[j],
-            near.offsets[j],
-            near.query[j],
-            near.sharpness[j],
-        )
-        if book.period[j] > 0 and sharp > 0:
-            period = np.float32(book.period[j] / book.scale[j])
+        row, at, sharp = values(near, book, j), near.query[j], near.sharpness[j]
+        if book.period[j] > 0:
+            period = np.float32(book.period[j] / book.scale[j]) if sharp > 0 else VACANT
+            stored = book.standard[j]
             for k in range(places):
-                offsets[k] = row[k] - at - period * np.rint((row[k] - at) / period)
-                squared[k] += (offsets[k] * sharp) * (offsets[k] * sharp)
-        else:
-            for k in range(places):
-                offset = row[k] - at
-                offsets[k] = offset
-                squared[k] += (offset * sharp) * (offset * sharp)
+                row[k] = stored[k] - period * np.rint((stored[k] - at) / period)
+        for k in range(places):
+            distance = (row[k] - at) * sharp
+            squared[k] += distance * distance
 
 
 @vectorised
 def _find_nearest(near: Neighbourhood, used: int) -> None:
-    # Two reductions vectorise; one search for the minimum's place does not.
-    found, least = near.found[0], np.float32(VACANT)
+    # Two reductions of integers vectorise; a search for the least float's place does not.
+    found, order = near.found[0], near.squared_bits
+    least = order[0]
     for k in range(found.places):
-        least = near.squared[k] if near.squared[k] < least else least
-    nearest = none = np.int32(found.places)
+        least = min(least, order[k])
+    nearest = last = np.int32(used - 1)
     for k in range(found.places):
-        nearest = min(nearest, np.int32(k) if near.squared[k] == least else none)
-    # Only a damaged model has no distance equal to the least, and that must not index past the end.
-    found.nearest, found.least = min(nearest, used - 1), least
+        nearest = min(nearest, np.int32(k) if order[k] == least else last)
+    found.nearest, found.least = nearest, near.squared[nearest]
 
 
 @vectorised
@@ -131,11 +148,11 @@ def average(near: Neighbourhood, book: Codebook) -> None:
     """sum K(x, p_k) v_k / sum K(x, p_k), for every row v and both kernels."""
     found, d = near.found[0], len(near.query)
     for j in range(len(near.narrow_mean)):
-        row = near.offsets[j] if j < d else book.standard[j]
+        row, at = values(near, book, j), near.query[j] if j < d else ZERO
         narrow = wide = ZERO
         for k in range(found.places):
-            narrow += near.narrow[k] * row[k]
-            wide += near.wide[k] * row[k]
+            narrow += near.narrow[k] * (row[k] - at)
+            wide += near.wide[k] * (row[k] - at)
         near.narrow_mean[j] = narrow / found.narrow_total
         near.wide_mean[j] = wide / found.wide_total
 

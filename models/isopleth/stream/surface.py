@@ -12,9 +12,11 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial import cKDTree
 
+from isopleth.baselines.last_value import codes
 from isopleth.geo import wrap_longitude
 from isopleth.stream.compiled import Doubles, Singles
 from isopleth.stream.problem import DEPTH, LAT, LON, TIME
+from isopleth.threads import single_threaded
 
 HALOS = ((1.0, 1.0), (3.0, 0.002))
 """Widths and weights of the Gaussians in space. The faint wide one smooths the far gaps."""
@@ -24,6 +26,8 @@ HALF_SUPPORT = 0.02
 """At this total weight, the variance is half the neighbours' and half the whole codebook's."""
 FADE_SUPPORT = (0.03, 0.5)
 """A map is clear below the first total weight, and opaque above the second."""
+POOLS = 32
+"""Prototypes within a bandwidth over this of each other count as being in one place."""
 MOST_PROTOTYPES = 800
 """A large codebook is mostly history. The map takes those nearest in time and depth."""
 
@@ -128,19 +132,27 @@ class Surface:
         centre = np.average(self.values, weights=self.freshness)
         spread = np.sqrt(np.average((self.values - centre) ** 2, weights=self.freshness))
         standard = (self.values - centre) / (spread or 1.0)
-        powers = (self.freshness * standard ** np.arange(3)[:, None]).astype(np.float32)
-        north = (lat[:, None] - self.places[:, LAT]).astype(np.float32)
-        east = wrap_longitude(lon - self.places[:, LON, None]).astype(np.float32)
+        powers, at_lat, at_lon = self._pooled(standard)
+        north = (lat[:, None] - at_lat).astype(np.float32)
+        east = wrap_longitude(lon - at_lon[:, None]).astype(np.float32)
         sums = np.zeros((3, len(lat), len(lon)), np.float32)
         sums += BACKGROUND * powers.sum(axis=1)[:, None, None]
         for width, share in HALOS:
             rows = gaussian(north, width * float(self.kernel.bandwidths[LAT]))
             columns = gaussian(east, width * float(self.kernel.bandwidths[LON]))
-            sums += (share * powers[:, None, :] * rows) @ columns
+            with single_threaded():
+                sums += (share * powers[:, None, :] * rows) @ columns
         sums *= np.float32(max(self.peak, 1e-12))
         mean, near, far = variance_parts(sums)
         std = np.sqrt(self.kernel.inflation * near + far)
         return Estimate(centre + spread * mean, spread * std, sums[0])
+
+    def _pooled(self, v: Doubles) -> tuple[Singles, Doubles, Doubles]:
+        """The sums of w, w v and w v^2 at each distinct position, which many prototypes share."""
+        position = self.places[:, [LAT, LON]].T
+        spot = codes(*np.rint(position * (POOLS / self.kernel.bandwidths[[LAT, LON], None])))
+        sums = np.array([np.bincount(spot, self.freshness * x) for x in (1, v, v * v, *position)])
+        return sums[:3].astype(np.float32), sums[3] / sums[0], sums[4] / sums[0]
 
     def nearest_on_grid(self, lat: NDArray[np.floating], lon: NDArray[np.floating]) -> Doubles:
         """The value of the one prototype with the most weight, at each cell of a regular grid."""

@@ -1,6 +1,6 @@
 """What is on screen: the engine's result, and the part of it that passes the filters."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -145,6 +145,4 @@ def _scale(networks: list[ClimateNetwork], settings: dict[str, Any]) -> Scale:
     values = np.concatenate([each[colour] for each in tables])
     high = np.quantile(values[values > 0], 0.99) if values.any() else 1
     title = "Degree (links)" if colour == "degree" else "Share of the area linked"
-    scale = Scale.sequential(title, 0, high, "haline")
-    # Bokeh checks every colour whenever the scale moves, as it does on most steps of lambda.
-    return replace(scale, palette=scale.palette[::8])
+    return Scale.sequential(title, 0, high, "haline")

@@ -1,5 +1,6 @@
 """The replay's map and charts, built once for a scene and then fed frames."""
 
+import time
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,8 @@ from isopleth_app.views.replay.scene import Scene
 
 WIDE = 2.0
 """A map wider than this over its height has the charts below it, not beside it."""
+TREND_SECONDS = 0.3
+"""While playing, the slow-moving charts are drawn this often, for the frame rate's sake."""
 
 _STATION_TOOLTIPS = [
     ("Station", "@name"),
@@ -29,7 +32,7 @@ class Stage(pn.viewable.Viewer):
 
     def __init__(self, scene: Scene, look: Look) -> None:
         super().__init__()
-        self.scene, self._look = scene, look
+        self.scene, self._look, self._trends_drawn = scene, look, 0.0
         self._map = GeoMap(scene.region, look, land="over" if scene.at_sea else "under")
         self._field = self._map.raster("field", [("Map", "@value")])
         self._field_key, self._station_key = self._map.key(), self._map.key()
@@ -60,7 +63,7 @@ class Stage(pn.viewable.Viewer):
         )
         return outer(self._map, inner(*charts, **room(0.62)), margin=(0, 8), **room(1))
 
-    def draw(self, frame: Frame) -> None:
+    def draw(self, frame: Frame, playing: bool = False) -> None:
         """Send the browser a frame's data, and nothing else."""
         self._field.show(self.scene.extent, frame.field, frame.rgba)
         self._field_key.show(frame.scale)
@@ -71,9 +74,15 @@ class Stage(pn.viewable.Viewer):
         self._chosen.show(stations["lat"][chosen], stations["lon"][chosen])
         self._surprises.show(**frame.surprises)
         self._prototypes.show(**frame.prototypes)
+        self._history.show(name, frame.history)
+        if not playing or time.monotonic() - self._trends_drawn > TREND_SECONDS:
+            self.draw_trends(frame)
+
+    def draw_trends(self, frame: Frame) -> None:
+        """Draw the error and the bandwidths."""
+        self._trends_drawn = time.monotonic()
         self._errors.show(frame.errors)
         self._bandwidths.show(frame.bandwidths)
-        self._history.show(name, frame.history)
 
     def close(self) -> None:
         """Let go of the theme."""

@@ -37,7 +37,7 @@ class ReplayView(View):
         self.stage: Stage | None = None
         self.player = Player(SPEEDS, speed=10)
         self.player.param.watch(lambda event: self._seek(event.new), "position")
-        self.player.param.watch(lambda _: self._publish(), "playing")
+        self.player.param.watch(self._settle_on_pause, "playing")
         self.runner.status.param.watch(self._stop_for_problem, "problem")
         self._readout = Readout(sizing_mode="stretch_width", height=46, margin=(10, 20, 2, 20))
         self._platform = pn.Column(**room(1))
@@ -84,6 +84,11 @@ class ReplayView(View):
         if self.stage and self.stage.scene.source.key == self.settings.dataset:
             self.settings.time = self.stage.scene.time_at(step)
 
+    def _settle_on_pause(self, _: object) -> None:
+        if self.stage and not self.player.playing:
+            self.stage.draw_trends(self.shown)
+            self._publish()
+
     def _stop_for_problem(self, _: object) -> None:
         if self.runner.status.problem:
             self.player.playing = False
@@ -95,7 +100,7 @@ class ReplayView(View):
         if newest:
             self.adopt(**frame.settings)
         stage = self.stage if self.stage and same_scene else self._set_stage(frame.scene)
-        stage.draw(frame)
+        stage.draw(frame, self.player.playing)
         self.shown = frame
         self._readout.items = _headlines(frame)
         if newest:
