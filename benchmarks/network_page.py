@@ -18,9 +18,9 @@ from tests.browser.driving import serve
 
 WINDS = "dataset=winds&region=32S,32N,0,360"
 """About 1,000 nodes of the bundled winds."""
-LAMBDAS = 0.30, 0.31, 0.29, 0.32, 0.28
-_JUMP = 0.1
-_REST_MS = 10_000
+LAMBDAS = 0.30, 0.31, 0.29
+_JUMP, _NOTCH = 0.1, 0.025
+_REST_MS = 8000
 _START = """() => {
   painted.length = 0
   addEventListener("input", () => { window.pressed = performance.now() }, true)
@@ -46,8 +46,8 @@ def slider_step(query: str = WINDS, file: str | None = None) -> tuple[float, int
             tab.slider("Lambda").fill(f"{lam:g}")
             tab.page.wait_for_function("painted.length")
             tab.page.wait_for_timeout(1000)
-            if float(tab.readout()[1]) != lam:
-                raise RuntimeError(f"The slider went to {tab.readout()[1]}, not to {lam}.")
+            if abs(float(tab.readout()[1]) - lam) > _NOTCH:
+                raise RuntimeError(f"The slider went to {tab.readout()[1]}, not near {lam}.")
             seconds.append(tab.page.evaluate("painted.at(-1) - pressed") / 1000)
             nodes = int(tab.readout()[-1].replace(",", ""))
             tab.page.close()

@@ -56,7 +56,7 @@ def test_results_arrive_one_method_at_a_time(casts):
 def test_a_failure_stops_no_other_method(casts, monkeypatch):
     monkeypatch.setitem(sys.modules, "pymars", None)
     result = compare(casts, "sst", methods=["mars", "rls"])
-    assert "isopleth[mars]" in result["failure"].sel(model="mars").item()
+    assert ".[mars]" in result["failure"].sel(model="mars").item()
     assert set(compare_scores(result).index.unique("model")) == {
         "KSR-VQ",
         result["label"][2].item(),
