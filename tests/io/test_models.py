@@ -82,7 +82,6 @@ def rewritten(old, new):
         ("ksrvq", "learner_.book.newer", lambda ring: ring + 1),
         ("ksrvq", "learner_.book.older", lambda ring: ring[::-1].copy()),
         ("ksrvq", "learner_.book.size", lambda size: np.array([(31, 30)], size.dtype)),
-        ("ksrvq", "learner_.book.vacancy", np.zeros_like),
         ("ksrvq", "learner_.book.standard", lambda values: values * np.nan),
         ("ksrvq", "learner_.widths.current", lambda widths: widths * 1e-30),
         ("ksrvq", "calibration_", lambda values: values.astype(object)),  # needs pickle

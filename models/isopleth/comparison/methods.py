@@ -31,7 +31,9 @@ def _mars(problem: Problem, size: int) -> Any:
     try:
         from pymars import Earth
     except ImportError as error:
-        raise InputError("MARS needs an extra. In Isopleth's folder: pip install '.[mars]'") from error
+        raise InputError(
+            "MARS needs an extra. In Isopleth's folder: pip install '.[mars]'"
+        ) from error
     # Friedman's spans keep knots off the ends of the data, where a hinge would fit one row.
     earth = Earth(max_degree=2, max_terms=21, minspan_alpha=0.05, endspan_alpha=0.05)
     return make_pipeline(

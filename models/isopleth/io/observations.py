@@ -64,9 +64,8 @@ def observations_from(files: Files, options: ReadOptions) -> xr.Dataset:
     """The observations in files that are already gathered."""
     report, tables = Report(), []
     with ThreadPoolExecutor(1) as pool:
-        provenance = pool.submit(
-            files.provenance
-        )  # hashing needs no GIL, so it runs beside parsing
+        # Hashing needs no GIL, so it runs beside parsing.
+        provenance = pool.submit(files.provenance)
         for file in files.members:
             with blamed(file.name):
                 tables.append(clean_rows(read_table(file, options, report), options, report))
@@ -79,14 +78,15 @@ def _assembled(
 ) -> xr.Dataset:
     rows, described, shared = _joined([table for table in tables if len(table.frame)], report)
     rows = _without_repeats(rows, shared, report)
-    if "time" in rows and not rows["time"].is_monotonic_increasing:
-        rows = rows.take(np.argsort(rows["time"].to_numpy().view(np.int64), kind="stable"))
-    coords = {role: _coordinate(rows[role]) for role in ROLES if role in rows}
+    # Taking each column in this order is also the one copy that makes it the Dataset's own.
+    times = rows["time"].to_numpy().view(np.int64) if "time" in rows else np.zeros(len(rows))
+    order = np.argsort(times, kind="stable")
+    coords = {role: _coordinate(rows[role], order) for role in ROLES if role in rows}
     variables = {}
     for name, known in described.items():
         if rows[name].notna().any():
             kept = {key: known[key] for key in _KEPT_ATTRS if known.get(key)}
-            variables[name] = ("obs", rows[name].to_numpy(copy=True), kept)
+            variables[name] = ("obs", rows[name].to_numpy().take(order), kept)
         else:
             report.remark("has no values, left out", name)
     if not variables:
@@ -96,14 +96,14 @@ def _assembled(
     return obs.assign_attrs({**attrs, **report.attrs()})
 
 
-def _coordinate(column: pd.Series) -> tuple[str, np.ndarray, dict[str, str]]:
+def _coordinate(column: pd.Series, order: np.ndarray) -> tuple[str, np.ndarray, dict[str, str]]:
     if column.name == "station":
         codes, names = pd.factorize(column)
         # Fixed width is quicker to sort and compare, but one long name would widen every row.
         short = max(map(len, names), default=0) <= 40
-        values = np.array([*names, ""], dtype=str if short else object).take(codes)
+        values = np.array([*names, ""], dtype=str if short else object).take(codes.take(order))
     else:
-        values = finest(column.to_numpy(copy=True))
+        values = finest(column.to_numpy().take(order))
     return "obs", values, COORDINATE_ATTRS[str(column.name)]
 
 

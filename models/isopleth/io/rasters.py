@@ -67,7 +67,9 @@ def open_modis(file: File, options: ReadOptions) -> xr.Dataset:
     try:
         from pyhdf.SD import SD
     except ImportError:
-        raise InputError("HDF4 needs an extra. In Isopleth's folder: pip install '.[modis]'") from None
+        raise InputError(
+            "HDF4 needs an extra. In Isopleth's folder: pip install '.[modis]'"
+        ) from None
     if options.untrusted:
         untrusted.check_hdf4(file.path)
     hdf = SD(str(file.path))

@@ -43,7 +43,9 @@ class Seasons:
             """Sums by cell, with a little of the neighbours' for a cell that has few readings."""
             own = np.bincount(cell, values, np.prod(shape)).reshape(shape)
             around = gaussian_filter(own, 1.5, axes=(0, 1), mode="constant")
-            return own + 0.05 * around + 1e-3 * values.mean()
+            # A mooring that has drifted over a cell's edge keeps its climatology.
+            close = gaussian_filter(own, (0.5, 1.0), axes=(0, 1), mode="constant")
+            return close + 0.02 * around + 1e-3 * values.mean()
 
         gram = np.stack([np.stack([pooled(a * b) for a in terms], -1) for b in terms], -1)
         moment = np.stack([pooled(term * y) for term in terms], -1)

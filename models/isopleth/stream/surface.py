@@ -151,7 +151,7 @@ class Surface:
         """The sums of w, w v and w v^2 at each distinct position, which many prototypes share."""
         position = self.places[:, [LAT, LON]].T
         spot = codes(*np.rint(position * (POOLS / self.kernel.bandwidths[[LAT, LON], None])))
-        sums = np.array([np.bincount(spot, self.freshness * x) for x in (1, v, v * v, *position)])
+        sums = np.array([np.bincount(spot, self.freshness * x) for x in (v**0, v, v**2, *position)])
         return sums[:3].astype(np.float32), sums[3] / sums[0], sums[4] / sums[0]
 
     def nearest_on_grid(self, lat: NDArray[np.floating], lon: NDArray[np.floating]) -> Doubles:
