@@ -10,6 +10,7 @@ from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from isopleth.arrays import unmasked
 from isopleth.errors import as_input_error
 from isopleth.stream import bandwidth, smoother
 from isopleth.stream.codebook import TARGET, Codebook, empty_codebook, restandardise
@@ -30,6 +31,7 @@ class KernelSmoother(RegressorMixin, BaseEstimator):
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Keep the rows, and set `bandwidths_` in each input's units."""
         with as_input_error():
+            X, y = unmasked(X), unmasked(y)
             checked = validate_data(self, X, y, ensure_all_finite="allow-nan", y_numeric=True)
             rows = np.column_stack(checked).astype(np.float64)
             periods = np.zeros(self.n_features_in_) + (0 if self.periods is None else self.periods)
@@ -47,7 +49,7 @@ class KernelSmoother(RegressorMixin, BaseEstimator):
         """The kernel mean at each row. Each costs a pass over all the rows fitted."""
         check_is_fitted(self)
         with as_input_error():
-            inputs = validate_data(self, X, reset=False, ensure_all_finite="allow-nan")
+            inputs = validate_data(self, unmasked(X), reset=False, ensure_all_finite="allow-nan")
         # A copy, because the compiled code cannot take a model that was loaded read-only.
         book, mean = deepcopy(self.book_), np.empty(len(inputs))
         widths = self.bandwidths_ / np.where(book.scale > 0, book.scale, 1)[:-1]

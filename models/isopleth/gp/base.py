@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from isopleth.arrays import unmasked
 from isopleth.errors import InputError
 from isopleth.gp.cache import StepCache, cached
 from isopleth.gp.chunks import CHUNK_ROWS, Training, in_order, slices
@@ -105,7 +106,9 @@ class GaussianProcess(RegressorMixin, BaseEstimator):
 
     def _validated(self, *arrays: ArrayLike, **options: bool) -> Any:
         try:
-            return validate_data(self, *arrays, dtype=np.float64, order="C", **options)
+            return validate_data(
+                self, *map(unmasked, arrays), dtype=np.float64, order="C", **options
+            )
         except ValueError as error:
             raise InputError(str(error)) from error
 

@@ -13,6 +13,8 @@ from isopleth.errors import InputError, unknown
 from isopleth.geo import wrap_longitude
 from isopleth.io import untrusted
 from isopleth.io.calendars import finest
+from isopleth.io.columns import Table
+from isopleth.io.dates import read_times
 from isopleth.io.habits import folded
 from isopleth.io.observations import COORDINATE_ATTRS
 from isopleth.io.options import NONE, ReadOptions
@@ -24,11 +26,16 @@ _PROJECTED = {
     "x": ("x", "rlon", "easting", "projectionxcoordinate", "gridlongitude"),
 }
 _MOST_CHOICES = 1000
+_VERTICAL = ("lev", "depth", "height", "pressure")
+_ELAPSED = {"s", "seconds", "minutes", "h", "hours", "d", "days", "months"}
 
 
 def with_map_axes(data: xr.Dataset, options: ReadOptions, report: Report) -> xr.Dataset:
     """Dimensions lat and lon; or y and x, with a CRS or with positions for every cell."""
     lat, lon = (role_variable(data, role, options) for role in ("lat", "lon"))
+    for name in filter(None, (lat, lon)):
+        if folded(data[name].attrs.get("units")) in ("rad", "radian", "radians"):
+            data = data.assign_coords({name: (data[name].dims, np.degrees(data[name].values))})
     y, x = (_projected_axis(data, axis) for axis in "yx")
     crs = _crs(data, options)
     plain = crs is None or (crs.is_geographic and not crs.is_derived)
@@ -158,8 +165,29 @@ def with_time_axis(data: xr.Dataset, options: ReadOptions, report: Report) -> xr
         times = data["time"].values
         if folded(name) == "year" and times.dtype.kind in "iu":
             times = (times - 1970).astype("M8[Y]").astype("M8[s]")
+        elif times.ndim and not _holds_dates(data["time"].variable):
+            times = _written_dates(data["time"], options)
         data = data.assign_coords(time=(data["time"].dims, finest(times)))
     return data
+
+
+def _written_dates(axis: xr.DataArray, options: ReadOptions) -> np.ndarray:
+    """Dates from text, decimal years or digits such as 198001. Other labels stay as they are."""
+    labels = axis.values
+    if labels.dtype.kind in "fiu":
+        years = (labels >= 1600) & (labels < 2300)
+        stamps = (labels >= 160_001) & (labels < 23_000_000) & (labels % 1 == 0)
+        # Hours or days from an unstated origin must not pass for dates.
+        if not (years | stamps).all() or folded(axis.attrs.get("units")) in _ELAPSED:
+            return labels
+    elif labels.dtype.kind not in "UO":
+        return labels
+    try:
+        table = Table(pd.DataFrame({"time": labels}), {"time": {}})
+        times = read_times(table, {"time": "time"}, options)[0]
+    except InputError:
+        return labels
+    return labels if times is None else times.to_numpy()
 
 
 def _holds_dates(variable: xr.Variable) -> bool:
@@ -170,6 +198,8 @@ def _holds_dates(variable: xr.Variable) -> bool:
 
 def with_one_level(data: xr.Dataset, options: ReadOptions, report: Report) -> xr.Dataset:
     """Choose along every dimension that is neither time nor space: as asked, or else the first."""
+    if options.depth_range:
+        raise InputError("depth_range is for tables. Choose a grid's level, as in select=depth:25.")
     if "expver" in data.dims and "expver" not in options.select:
         data = data.max("expver", keep_attrs=True)  # ERA5's final and early data never overlap
     extra = [str(dim) for dim in data.dims if dim not in ("time", "lat", "lon", "y", "x")]
@@ -178,7 +208,8 @@ def with_one_level(data: xr.Dataset, options: ReadOptions, report: Report) -> xr
     for dim in extra:
         labels = data[dim].values
         at = _place(dim, labels, options.select[dim]) if dim in options.select else 0
-        if dim not in options.select and "depth" in dim.lower() and labels.dtype.kind in "fi":
+        is_depth = "depth" in f"{dim} {data[dim].attrs.get('standard_name')}".lower()
+        if dim not in options.select and is_depth and labels.dtype.kind in "fi":
             at = int(np.abs(labels).argmin())
         if len(labels) > 1:
             report.choices[dim] = [_label(each) for each in labels[:_MOST_CHOICES]]
@@ -186,6 +217,17 @@ def with_one_level(data: xr.Dataset, options: ReadOptions, report: Report) -> xr
             report.remark(f"read at {_label(labels[at])}, one of {len(labels)}{how}", dim)
         data = data.isel({dim: at})
     return data
+
+
+def level_of(array: xr.DataArray) -> str:
+    """The depth, height or pressure at which a variable was read, or nothing if it has none."""
+    return ", ".join(
+        f"{name} {each.item():.4g}"
+        for name, each in array.coords.items()
+        if not each.ndim
+        and each.dtype.kind in "fiu"
+        and ("positive" in each.attrs or any(word in folded(name) for word in _VERTICAL))
+    )
 
 
 def _label(value: Any) -> str:

@@ -113,6 +113,9 @@ def _from_numbers(numbers: pd.Series, name: str, attrs: Mapping[str, str]) -> pd
     if " since " in attrs.get("units", ""):
         return pd.Series(decode_times(numbers.to_numpy(), attrs, real=True))
     if low >= 1000 and high < 2300:
+        if _in_twelfths(numbers):
+            months = (numbers * 12).round()
+            return _calendar_days(months // 12, months % 12 + 1, months * 0 + 1)
         year = pd.to_datetime((numbers // 1).astype("Int64").astype(TEXT), format="%Y")
         return year + pd.to_timedelta(numbers % 1 * (365 + year.dt.is_leap_year), unit="D")
     digits = f"{high:.0f}"
@@ -130,6 +133,14 @@ def _from_numbers(numbers: pd.Series, name: str, attrs: Mapping[str, str]) -> pd
         f"Column {name!r} holds numbers from {low:g} to {high:g}, not dates. Give it units, as in "
         f"'{name} [days since 2019-01-01]', or name another column with time=, or pass time=none."
     )
+
+
+def _in_twelfths(years: pd.Series) -> bool:
+    """Whether decimal years count months, so that 1980.083 is February and not 31 January."""
+    months = years.dropna().drop_duplicates() * 12
+    whole = months.round()
+    near = (months - whole).abs().max() < 0.05  # as far as two decimals stray
+    return bool(near and whole.is_unique and (whole % 12).nunique() >= 4)
 
 
 def _zone_minutes(zone: re.Match[str]) -> int:

@@ -102,6 +102,12 @@ def gather(source: Paths, options: ReadOptions) -> Iterator[Files]:
     files = Files(options)
     try:
         for each in [source] if isinstance(source, str | os.PathLike) else source:
+            if not isinstance(each, str | os.PathLike):
+                raise InputError(
+                    f"Cannot read this {type(source).__name__}. Give paths, one Dataset or "
+                    "DataArray with coordinates, or for observations one DataFrame. Join several "
+                    "with concat."
+                )
             files.originals += _located(os.fspath(each), files)
         if not files.originals:
             raise InputError("No file was given. Name a file, a folder or a data set.")

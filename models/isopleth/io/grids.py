@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import pyproj
 import xarray as xr
 
@@ -16,7 +17,8 @@ from isopleth.io.options import ReadOptions
 from isopleth.io.rasters import open_geotiffs, open_modis
 from isopleth.io.report import Report, reading_report
 
-_UNDECLARED_CODES = (-999.0, -999.9, -9999.0, -99999.0)
+_UNDECLARED_CODES = (-9999.0, -32768.0, -99999.0)
+_CODES_UNLESS_METRES = (-999.0, -999.9)  # -999 m is a common sea floor
 _SPENT_ATTRS = ("valid_range", "valid_min", "valid_max", "grid_mapping", "coordinates")
 _CHECKED = "isopleth_masked"  # in a variable's encoding, so that a second read adds no work
 
@@ -33,11 +35,17 @@ def read_grid(source: Paths | xr.Dataset | xr.DataArray, **options: Any) -> xr.D
     array([170., 190.])
     """
     settings = ReadOptions.of(options)
+    if isinstance(source, pd.DataFrame):
+        raise InputError(
+            "A DataFrame is a table: read it with read_observations. To make a grid of it, use "
+            'set_index(["time", "lat", "lon"]).to_xarray().'
+        )
     if isinstance(source, xr.DataArray):
         source = _as_dataset(source)
     if isinstance(source, xr.Dataset):
         if source.encoding.get("source") or any("source" in v.encoding for v in source.values()):
             source = chunked(source)  # opened from a file, so perhaps not yet loaded
+        source = source if "band" in settings.select else _bands_apart(source)
         report = reading_report(source)
         roles = dict(report.roles)
         grid = _in_time_order(_normalised(source, settings, report), report)
@@ -88,10 +96,21 @@ def cell_positions(grid: xr.Dataset | xr.DataArray) -> tuple[xr.DataArray, xr.Da
 
 def _as_dataset(array: xr.DataArray) -> xr.Dataset:
     provenance = {k: array.attrs[k] for k in ("source", "source_sha256") if k in array.attrs}
-    if "band" in array.dims:
-        bands = {f"band_{i + 1}": array.isel(band=i, drop=True) for i in range(array.sizes["band"])}
-        return xr.Dataset(bands, attrs=provenance)
     return array.to_dataset(name=array.name or "value").assign_attrs(provenance)
+
+
+def _bands_apart(data: xr.Dataset) -> xr.Dataset:
+    """A lone stack of bands as a variable each, under the numbers or names that they bear."""
+    stacks = [name for name, variable in data.items() if "band" in variable.dims]
+    if len(stacks) != 1:
+        return data
+    labels = data.get_index("band")
+    numbered = labels.dtype.kind in "iu" and 0 not in labels
+    if not labels.is_unique or not (numbered or labels.inferred_type == "string"):
+        labels = pd.RangeIndex(1, len(labels) + 1)
+    names = [each if isinstance(each, str) else f"band_{each}" for each in labels]
+    bands = {name: data[stacks[0]].isel(band=i, drop=True) for i, name in enumerate(names)}
+    return data.drop_dims("band").assign(bands)
 
 
 def _normalised(raw: xr.Dataset, options: ReadOptions, report: Report) -> xr.Dataset:
@@ -125,8 +144,8 @@ def _masked(array: xr.DataArray, options: ReadOptions, report: Report) -> xr.Dat
     values = array.variable.astype(np.result_type(array.dtype, np.float32), copy=False)
     fill = np.ravel(array.encoding.get("_FillValue") or np.nan).astype(float)[0]
     in_metres = habits.folded(array.attrs.get("units")) in ("m", "meters", "metres")
-    if not abs(fill) < habits.HUGE * 0.999 and not in_metres:  # -999 m is a real sea floor
-        codes += _UNDECLARED_CODES
+    if not abs(fill) < habits.HUGE * 0.999:
+        codes += _UNDECLARED_CODES + _CODES_UNLESS_METRES * (not in_metres)
     good = abs(values) < habits.HUGE * 0.999
     for code in codes:
         good &= abs(values - code) > abs(code) * 1e-6
@@ -152,6 +171,8 @@ def _combined(parts: list[xr.Dataset]) -> xr.Dataset:
     for name, arrays in series.items():
         if len(units := {str(array.attrs.get("units")) for array in arrays}) > 1:
             raise InputError(f"The files give {name!r} in {' and '.join(sorted(units))}. Use one.")
+        if len(levels := {axes.level_of(array) for array in arrays} - {""}) > 1:
+            raise InputError(f"The files give {name!r} at {' and '.join(sorted(levels))}. Use one.")
         if len(arrays) > 1 and any("time" not in array.coords for array in arrays):
             if all("time" not in part.coords for part in parts):
                 raise InputError(f"Several files hold {name!r} and none has times. Read one.")

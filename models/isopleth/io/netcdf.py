@@ -5,6 +5,7 @@ from typing import Any
 
 import netCDF4
 import numpy as np
+import pandas as pd
 import xarray as xr
 from dask.array.core import normalize_chunks
 
@@ -14,6 +15,8 @@ from isopleth.io.files import File, check_cells
 from isopleth.io.options import ReadOptions
 
 _CHUNK_BYTES = 32_000_000
+_SAMPLE_SIDE, _SAMPLE_CELLS = 300, 90_000
+_MOST_CODES = 10
 
 
 def open_raw(file: File, options: ReadOptions) -> xr.Dataset:
@@ -46,7 +49,7 @@ def chunked(data: xr.Dataset) -> xr.Dataset:
 
 def decoded(raw: xr.Dataset) -> xr.Dataset:
     """Unpacked values, NaN for fill and invalid ones, text as text and times as dates."""
-    data = raw.copy()
+    data = _plain_indexes(raw).copy()
     invalid = {}
     for name, variable in data.variables.items():
         if variable.dtype.kind in "iuf" and "source" in variable.encoding | raw.encoding:
@@ -66,6 +69,18 @@ def decoded(raw: xr.Dataset) -> xr.Dataset:
                 data[name] = (variable.dims, times, attrs)
         elif variable.dtype.kind == "O" and variable.dims == (name,):
             data[name] = (variable.dims, finest(real_days(variable.values)), variable.attrs)
+    return data
+
+
+def _plain_indexes(data: xr.Dataset) -> xr.Dataset:
+    """NumPy coordinates in place of pandas' stacked indexes, periods and zoned times."""
+    for name, index in data.indexes.items():
+        if isinstance(index, pd.MultiIndex) and name in data.dims:
+            data = data.reset_index(name)
+        elif isinstance(index, pd.PeriodIndex):
+            data = data.assign_coords({name: index.to_timestamp().to_numpy()})
+        elif isinstance(index, pd.DatetimeIndex) and index.tz:
+            data = data.assign_coords({name: index.tz_convert(None).to_numpy()})
     return data
 
 
@@ -94,4 +109,19 @@ def _outside_valid_range(variable: xr.Variable) -> xr.Variable | None:
     unpacked = "scale_factor" in attrs and any(isinstance(x, float | np.floating) for x in limits)
     if unpacked or "scale_factor" in variable.encoding or "_Unsigned" in attrs or low >= high:
         return None
-    return (variable < low) | (variable > high)
+    return None if _is_stale(variable, low, high) else (variable < low) | (variable > high)
+
+
+def _is_stale(variable: xr.Variable, low: float, high: float) -> bool:
+    """Whether a range has outlived a change of units or the making of anomalies.
+
+    xarray keeps attributes through arithmetic. What a true range shuts out is a few codes or, in
+    a file's own values, the odd wild one.
+    """
+    middle, room = {}, _SAMPLE_CELLS
+    for dim, size in reversed(variable.sizes.items()):
+        length = max(1, min(size, room, _SAMPLE_SIDE if variable.ndim > 1 else room))
+        middle[dim], room = slice((size - length) // 2, (size + length) // 2), room // length
+    values = np.unique(variable.isel(middle).values)
+    outside = int(np.count_nonzero((values < low) | (values > high)))
+    return outside > max(_MOST_CODES, len(values) / 4 if "source" in variable.encoding else 0)

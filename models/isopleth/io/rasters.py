@@ -2,12 +2,14 @@
 
 import re
 import warnings
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import rasterio
 import rioxarray
 import xarray as xr
+from rasterio.enums import MaskFlags
 
 from isopleth.errors import InputError
 from isopleth.io import untrusted
@@ -46,6 +48,7 @@ def _bands(file: File, options: ReadOptions) -> list[xr.DataArray]:
             check_cells(meta.width + meta.height, options)
             about = list(zip(meta.descriptions, meta.units, meta.scales, meta.offsets, strict=True))
             nodata, block = meta.nodata, dict(zip("yx", meta.block_shapes[0], strict=True))
+            has_mask = MaskFlags.per_dataset in meta.mask_flag_enums[0]
     raster = rioxarray.open_rasterio(file.path, driver="GTiff", cache=False)
     assert isinstance(raster, xr.DataArray)
     bands = []
@@ -59,7 +62,19 @@ def _bands(file: File, options: ReadOptions) -> list[xr.DataArray]:
             band.attrs |= {"scale_factor": scale, "add_offset": offset}
         band.encoding = {"preferred_chunks": block}
         bands.append(band)
-    return bands
+    return _within_mask(bands, file.path) if has_mask else bands
+
+
+def _within_mask(bands: list[xr.DataArray], path: Path) -> list[xr.DataArray]:
+    """Lazily blank what an alpha band or a mask hides, such as the collar of a warped scene."""
+
+    def shown(_: np.ndarray, block_info: Any = None) -> np.ndarray:
+        with rasterio.open(path, driver="GTiff") as raster:
+            return raster.read_masks(1, window=tuple(block_info[0]["array-location"])) > 0
+
+    bands = [chunked(band.to_dataset(name="band"))["band"] for band in bands]
+    mask = bands[0].data.map_blocks(shown, dtype=bool, meta=np.empty((0, 0), bool))
+    return [band.copy(data=band.variable.where(mask).data) for band in bands]
 
 
 def open_modis(file: File, options: ReadOptions) -> xr.Dataset:

@@ -50,10 +50,9 @@ def save(
     fitted model as .npz. A figure is .png, .svg or .pdf, and an animation .gif. Only those use
     the options in `drawing`, which docs/outputs.md describes.
     """
-    job = "model" if hasattr(type(result), "get_params") else "network"
-    if isinstance(result, xr.Dataset):
-        made_by = result.attrs.get("job", "")
-        job = made_by if made_by in ("replay", "compare") and "obs" in result.dims else "field"
+    if isinstance(result, xr.DataArray):
+        result = result.to_dataset(name=result.name or "value")
+    job = _job(result)
     target = check_output(path, overwrite, job)
     suffix = target.suffix.lower()
     progress(0.0, "Writing the file")
@@ -71,6 +70,20 @@ def save(
         else:
             _WRITERS[suffix](_gridded(result) if suffix.startswith(".tif") else result, partial)
     return target
+
+
+def _job(result: Any) -> str:
+    if isinstance(result, xr.Dataset):
+        made_by = result.attrs.get("job", "")
+        return made_by if made_by in ("replay", "compare") and "obs" in result.dims else "field"
+    if hasattr(type(result), "get_params"):
+        return "model"
+    if hasattr(result, "edges") and hasattr(result, "to_dataset"):
+        return "network"
+    raise InputError(
+        f"Cannot save a {type(result).__name__}. Give a job's whole result or a fitted model; "
+        "a table saves with its own to_csv."
+    )
 
 
 def _gridded(result: xr.Dataset) -> xr.Dataset:

@@ -21,13 +21,15 @@ from isopleth.progress import Progress, silent
 
 
 def read_any(
-    source: Paths | pd.DataFrame | xr.Dataset | xr.DataArray,
+    source: Paths | pd.DataFrame | pd.Series | xr.Dataset | xr.DataArray,
     *,
     progress: Progress = silent,
     **options: Any,
 ) -> xr.Dataset:
     """Observations (on the dimension "obs") or a grid, from a data set's name, files or memory."""
     settings = ReadOptions.of(options)
+    if isinstance(source, pd.Series):
+        source = source.to_frame("value" if source.name is None else source.name)
     if isinstance(source, pd.DataFrame):
         return read_observations(source, **options)
     if isinstance(source, xr.Dataset | xr.DataArray):

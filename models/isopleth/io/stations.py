@@ -29,14 +29,16 @@ def holds_stations(data: xr.Dataset, options: ReadOptions) -> bool:
     lat, lon = (role_variable(data, role, options) for role in ("lat", "lon"))
     if lat is None or lon is None:
         return bool(options.position) or "featureType" in data.attrs
-    points = data[lat].dims == data[lon].dims and data[lat].ndim <= 1
-    return points or (data[lat].dims == data[lon].dims and "featureType" in data.attrs)
+    # Positions on time and one other dimension are those of stations that may move.
+    spanned = set(data[lat].dims) - {role_variable(data, "time", options)}
+    return data[lat].dims == data[lon].dims and (len(spanned) <= 1 or "featureType" in data.attrs)
 
 
 def flatten(raw: xr.Dataset, options: ReadOptions) -> Table:
     """One row for each measurement, with its station's or its cast's values repeated."""
     check_cells(sum(variable.size for variable in raw.variables.values()), options)
-    data = _adjusted(_unragged(decoded(raw).reset_index(list(raw.xindexes)).compute(), options))
+    data = decoded(raw)
+    data = _adjusted(_unragged(data.reset_index(list(data.xindexes)).compute(), options))
     roles = {role: name for role in ROLES if (name := role_variable(data, role, options))}
     measured = [
         variable

@@ -43,7 +43,10 @@ def station_record(
         table["lat"] = (np.round(table["lat"] / coarsen) * coarsen).clip(-90, 90)
         table["lon"] = geo.wrap_longitude(np.round(table["lon"] / coarsen) * coarsen)
         notes.append(f"Pooled the readings in squares of {coarsen:g} degrees.")
-    table["node"] = table.groupby(["station"] if "station" in table else ["lat", "lon"]).ngroup()
+    table["node"] = table.groupby(["lat", "lon"]).ngroup()
+    if "station" in table:  # a reading with no name belongs to its position
+        named = table.groupby("station").ngroup()
+        table["node"] = named.where(table["station"] != "", len(table) + table["node"])
     if "depth" in table:
         top = table.groupby(["node", "time"])["depth"].transform("min")
         if (deeper := table["depth"] > top).any():
