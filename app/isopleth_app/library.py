@@ -42,6 +42,10 @@ class Source:
     _cache: dict[Hashable, Any] = field(default_factory=dict)
     _caching: Lock = field(default_factory=Lock)
 
+    def __post_init__(self) -> None:
+        if "replay" in self.jobs and "compare" not in self.jobs:
+            self.jobs = (*self.jobs, "compare")
+
     def data(self, progress: Progress = silent) -> xr.Dataset:
         """The data, downloaded and read if this is its first use."""
         while not self._reading.acquire(timeout=0.1):

@@ -14,6 +14,7 @@ from isopleth_app.look import PAGE_STYLE, THEME, Look
 from isopleth_app.parts.address import Address
 from isopleth_app.parts.keyboard import MenuKeys
 from isopleth_app.views.base import SIDEBAR_WIDTH, View
+from isopleth_app.views.compare.view import CompareView
 from isopleth_app.views.data.settings import corrections_in
 from isopleth_app.views.data.uploads import PREFIX
 from isopleth_app.views.data.view import DataView
@@ -24,7 +25,7 @@ from isopleth_app.views.replay.view import ReplayView
 Query = dict[str, list[str]]
 
 VIEWS: dict[str, type[View]] = {
-    view.job: view for view in (ReplayView, FieldView, NetworkView, DataView)
+    view.job: view for view in (ReplayView, FieldView, NetworkView, CompareView, DataView)
 }
 
 
@@ -104,6 +105,8 @@ class Dashboard:
             view.param.watch(lambda event: self._go_on(view, event.new, {}), "onward")
             view.param.watch(lambda _: self._follow_link(view), "read")
             view.param.watch(lambda _: self._choose(view.job), "dropped")
+        if isinstance(view, CompareView):
+            view.param.watch(lambda event: self._choose("replay", _as_query(event.new)), "replay")
         self._sidebar.append(view.sidebar)
         self._main.append(view.main)
         return view
@@ -114,7 +117,7 @@ class Dashboard:
         view.close()
         self._sidebar.remove(view.sidebar)
         self._main.remove(view.main)
-        return parse_qs(urlencode(view.query, doseq=True), keep_blank_values=True)
+        return _as_query(view.query)
 
     def _go_on(self, data: DataView, job: str, query: Query) -> None:
         chosen = {"target": [data.settings.variable]} if not data.shown.source.entry else {}
@@ -155,6 +158,12 @@ class Dashboard:
 def _query() -> Query:
     given = pn.state.session_args or {}
     return {k: [each.decode(errors="replace") for each in v] for k, v in given.items() if v}
+
+
+def _as_query(settings: dict[str, Any]) -> Query:
+    """Settings as a URL gives them. An empty list stays, since it differs from no choice."""
+    filled = {name: "" if value == [] else value for name, value in settings.items()}
+    return parse_qs(urlencode(filled, doseq=True), keep_blank_values=True)
 
 
 def _tab_menu(active: int) -> pmui.TabMenu:

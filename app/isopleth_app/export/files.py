@@ -18,13 +18,19 @@ LABELS = {
     ".pdf": "Figure: PDF",
     ".gif": "Animation: GIF",
 }
-_EXTRA = {"replay": (".gif",), "field": (".tif",), "network": (".graphml", ".geojson", ".gif")}
-_ALWAYS = (".nc", ".csv", ".png", ".svg", ".pdf")
+_TABLES = (".nc", ".csv")
+_USUAL = (*_TABLES, ".png", ".svg", ".pdf")
+_OFFERED = {
+    "replay": (*_USUAL, ".gif"),
+    "field": (*_USUAL, ".tif"),
+    "network": (*_USUAL, ".graphml", ".geojson", ".gif"),
+    "compare": _TABLES,
+}
 
 
 def suffixes(job: str) -> list[str]:
     """The formats on a tab's menu."""
-    return [each for each in LABELS if each in (*_ALWAYS, *_EXTRA.get(job, ()))]
+    return [each for each in LABELS if each in _OFFERED.get(job, _USUAL)]
 
 
 def write(job: str, shown: Any, suffix: str, folder: Path, progress: Progress) -> Path:

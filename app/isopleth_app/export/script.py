@@ -15,7 +15,8 @@ _JOBS = {
     "replay": ("replay", "print(ip.replay_scores(result))"),
     "field": ("fit_field", "print(ip.field_scores(result))"),
     "network": ("climate_network", "print(result)"),
-    "compare": ("compare_periods", "print(result.summary)"),
+    "periods": ("compare_periods", "print(result.summary)"),
+    "compare": ("compare", "print(ip.compare_scores(result).to_string())"),
 }
 
 
@@ -24,7 +25,7 @@ def script(job: str, source: Source, call: Mapping[str, Any]) -> str:
     lines = ["import isopleth as ip", "", *_reading(source)]
     if job not in _JOBS:
         return "\n".join([*lines, "print(data)", ""])
-    function, ending = _JOBS["compare" if job == "network" and "first" in call else job]
+    function, ending = _JOBS["periods" if job == "network" and "first" in call else job]
     return "\n".join([*lines, _statement(f"result = ip.{function}", "data", call), ending, ""])
 
 

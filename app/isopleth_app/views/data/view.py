@@ -25,6 +25,7 @@ _ONWARD = {
     "replay": ("Replay it", "as a stream. Needs stations with times."),
     "field": ("Map a field", "of one variable, predicted from position or the others."),
     "network": ("Find a network", "of places that vary together. Needs many times."),
+    "compare": ("Compare", "methods on it as a stream. Needs stations with times."),
 }
 
 

@@ -1,0 +1,147 @@
+"""Work out a comparison one method or size at a time, off the event loop."""
+
+import json
+from collections.abc import Hashable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import pandas as pd
+import xarray as xr
+
+from isopleth.comparison.job import labelled
+from isopleth.comparison.methods import METHODS, ONLINE, REFERENCE, chosen
+from isopleth.comparison.running import Outcome, attempt
+from isopleth.comparison.sizes import SIZES, compare_sizes
+from isopleth.comparison.summary import compare_scores, error_through_time, station_winners
+from isopleth.errors import InputError
+from isopleth.progress import Progress, part
+from isopleth_app.library import Library, Source
+from isopleth_app.views.replay.frames import _Choices
+from isopleth_app.views.replay.scene import Scene
+
+STREAM_SETTINGS = ("dataset", "target", "inputs")
+
+
+@dataclass(frozen=True)
+class Standings:
+    """The results so far."""
+
+    scene: Scene
+    settings: dict[str, Any]
+    """With every choice that was left open made."""
+    ignored: list[str]
+    """Why some settings could not be used."""
+    call: dict[str, Any]
+    """The arguments with which `compare` gives `result`."""
+    result: xr.Dataset
+    scores: pd.DataFrame
+    errors: pd.DataFrame
+    winners: pd.DataFrame
+    sizes: dict[int, pd.DataFrame]
+
+    @property
+    def source(self) -> Source:
+        """Where the data came from."""
+        return self.scene.source
+
+    @property
+    def methods(self) -> list[str]:
+        """All that were asked for, whether they have ended or not."""
+        return [REFERENCE, *self.settings["methods"]]
+
+    @property
+    def online_scoring(self) -> str:
+        """How the online methods are scored in the table and against codebook size."""
+        return "forecast" if self.settings["scored"] == "forecast" else "row by row"
+
+    @property
+    def waiting(self) -> list[str]:
+        """The methods that have not ended."""
+        return [name for name in self.methods if name not in self.call["methods"]]
+
+    @property
+    def complete(self) -> bool:
+        """Whether every method and every size has ended."""
+        return not self.waiting and len(self.sizes) == len(SIZES)
+
+
+class Contest:
+    """Keeps each method's last outcome, so that a change of settings reruns only what it alters."""
+
+    def __init__(self, library: Library) -> None:
+        self._library = library
+        self._scene: Scene | None = None
+        self._outcomes: dict[str, tuple[Hashable, Outcome]] = {}
+        self._sizes: dict[int, pd.DataFrame] = {}
+
+    def begin(self, asked: dict[str, Any], progress: Progress) -> Standings:
+        """What is known already for these settings. Only KSR-VQ is run, if it has to be."""
+        choices = _Choices(asked | dict.fromkeys(["time", "station", "depth"]))
+        scene = choices.settle(self._library, progress)[0]
+        try:
+            methods = chosen(asked["methods"])
+        except InputError as error:
+            choices.ignored.append(str(error))
+            methods = list(ONLINE)
+        stream = {name: choices.settings[name] for name in STREAM_SETTINGS}
+        settings = asked | stream | {"methods": methods[1:]}
+        if scene is not self._scene:
+            self._scene, self._outcomes, self._sizes = scene, {}, {}
+        if not self._has(REFERENCE, settings):
+            self._run(REFERENCE, scene, settings, progress)
+        return self._standings(scene, settings, choices.ignored)
+
+    def advance(self, last: Standings, progress: Progress) -> Standings:
+        """Run the next method or, once they have all ended, the next codebook size."""
+        scene, settings = last.scene, last.settings
+        if last.waiting:
+            done, whole = len(last.call["methods"]), len(last.methods)
+            share = part(progress, done / whole, (done + 1) / whole)
+            self._run(last.waiting[0], scene, settings, share)
+            return self._standings(scene, settings, [])
+        size = SIZES[len(self._sizes)]
+        self._sizes[size] = compare_sizes(
+            scene.source.data(),
+            settings["target"],
+            settings["inputs"],
+            sizes=[size],
+            progress=lambda fraction, _: progress(fraction, f"Codebook size {size:,}"),
+        )
+        return replace(last, ignored=[], sizes=dict(self._sizes))
+
+    def _has(self, name: str, settings: dict[str, Any]) -> bool:
+        return name in self._outcomes and self._outcomes[name][0] == _decisive(name, settings)
+
+    def _run(self, name: str, scene: Scene, settings: dict[str, Any], progress: Progress) -> None:
+        size, sample = settings["codebook_size"], _sample(settings)
+        outcome = attempt(scene.problem, name, size, sample, progress)
+        self._outcomes[name] = _decisive(name, settings), outcome
+
+    def _standings(self, scene: Scene, settings: dict[str, Any], ignored: list[str]) -> Standings:
+        ended = [name for name in (REFERENCE, *settings["methods"]) if self._has(name, settings)]
+        call = {name: settings[name] for name in ("target", "inputs", "codebook_size")}
+        call |= {"sample": _sample(settings), "methods": ended}
+        result = labelled(scene.problem, {name: self._outcomes[name][1] for name in ended})
+        result = result.assign_attrs(job="compare", settings=json.dumps(call | {"until": None}))
+        return Standings(
+            scene=scene,
+            settings=settings,
+            ignored=ignored,
+            call=call,
+            result=result,
+            scores=compare_scores(result),
+            errors=error_through_time(result, settings["scored"]),
+            winners=station_winners(result, settings["scored"]),
+            sizes=dict(self._sizes),
+        )
+
+
+def _sample(settings: dict[str, Any]) -> int | None:
+    return None if settings["sample"] == "auto" else int(settings["sample"])
+
+
+def _decisive(name: str, settings: dict[str, Any]) -> Hashable:
+    """The one setting, if any, that alters this method's outcome on a given stream."""
+    if not METHODS[name].online:
+        return _sample(settings)
+    return settings["codebook_size"] if name.startswith(REFERENCE) else None

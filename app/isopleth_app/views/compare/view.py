@@ -1,0 +1,149 @@
+"""The Compare tab's controls, and the loop that draws results as they arrive."""
+
+from functools import partial
+
+import panel as pn
+import panel_material_ui as pmui
+import param
+
+from isopleth.comparison.methods import METHODS, REFERENCE
+from isopleth_app.library import Library
+from isopleth_app.look import Look
+from isopleth_app.parts import controls
+from isopleth_app.parts.layout import room
+from isopleth_app.parts.table import Table
+from isopleth_app.parts.text import Caption, Readout
+from isopleth_app.views.base import View
+from isopleth_app.views.compare import tables
+from isopleth_app.views.compare.contest import STREAM_SETTINGS, Contest, Standings
+from isopleth_app.views.compare.settings import CompareSettings
+from isopleth_app.views.compare.stage import Stage
+from isopleth_app.views.replay.scene import Scene
+from isopleth_app.views.replay.view import CODEBOOK_SIZES
+
+# The table is never long, so it takes the height of its rows.
+_TABLE_STYLE = """
+div.table { position: static; }
+div.table table { font-size: 12px; }
+div.table td { line-height: 16px; }
+div.table th { white-space: nowrap; }
+div.table :is(td, th):is(:nth-child(4), :nth-child(6), :nth-child(8)) {
+  color: var(--muted);
+  padding-left: 10px;
+  text-align: left;
+}
+"""
+# Results that are still arriving are not out of date, so nothing veils or covers them.
+_STATUS_STYLE = """
+div.veil { align-items: flex-end; padding: 8px 16px; }
+:host(.arriving) div.veil.stale { background: none; }
+"""
+_RIVALS = {
+    method.label + " (offline)" * (not method.online): name
+    for name, method in METHODS.items()
+    if name != REFERENCE
+}
+
+
+class CompareView(View):
+    """KSR-VQ beside other methods, and at other codebook sizes."""
+
+    job, title, settings_class = "compare", "Compare", CompareSettings
+
+    replay = param.Dict({}, doc="Triggered with the settings that Replay should open on.")
+
+    def __init__(self, library: Library, look: Look) -> None:
+        super().__init__(library, look)
+        self._contest = Contest(library)
+        self.stage: Stage | None = None
+        self.runner.status.stylesheets = [_STATUS_STYLE]
+        self.runner.status.param.watch(self._explain_cancel, "cancel")
+        wide = {"sizing_mode": "stretch_width"}
+        self._readout = Readout(height=46, margin=(10, 20, 2, 20), **wide)
+        self.table = Table(
+            label="Scores",
+            columns=tables.COLUMNS,
+            text_columns=2,
+            stylesheets=[_TABLE_STYLE],
+            margin=(8, 17, 0, 17),
+            **wide,
+        )
+        self.notes = Caption(margin=(2, 20), **wide)
+        self._platform = pn.Column(margin=(2, 8, 8, 8), **room(1))
+        self.body[:] = [self._readout, self.table, self.notes, self._platform]
+        self._fill_sidebar()
+
+    def _fill_sidebar(self) -> None:
+        settings = self.settings
+        self._dataset = controls.select(settings, "dataset", self._datasets())
+        self._target = controls.select(settings, "target", {})
+        self._inputs = controls.several(settings, "inputs")
+        self._sample = controls.select(settings, "sample")
+        self._inputs.widget.visible = self._sample.widget.visible = False
+        methods = controls.several(settings, "methods")
+        methods.sync(options=_RIVALS)
+        self._credit = Caption(sizing_mode="stretch_width", margin=(8, 16))
+        onward = pmui.Button(
+            label="Replay at this size",
+            description="Replay at this size, with the same data set, target and inputs.",
+            on_click=lambda _: self._open_replay(settings.codebook_size),
+            variant="outlined",
+            size="small",
+            margin=(2, 14, 8, 14),
+        )
+        self.sidebar[:] = [
+            *(controls.heading("Data"), self._dataset, self._target, self._inputs),
+            *(controls.heading("Methods"), methods, controls.select(settings, "scored")),
+            *(self._sample, controls.notched(settings, "codebook_size", CODEBOOK_SIZES)),
+            *(onward, self._credit),
+        ]
+
+    def refresh(self) -> None:
+        self.runner.status.css_classes = []
+        self.runner.submit(partial(self._contest.begin, self.settings.values()), self._show)
+
+    def _datasets(self) -> dict[str, str]:
+        return {source.label: key for key, source in self.library.offered(self.job).items()}
+
+    def _show(self, standings: Standings) -> None:
+        if self.runner.busy:
+            return
+        self.adopt(**standings.settings)
+        self._stage_for(standings.scene).draw(standings)
+        rows = tables.score_rows(standings)
+        self.table.param.update(rows=rows, colours=[tables.COLOURS[row[0]] for row in rows])
+        self._readout.items, self.notes.text = tables.headlines(standings), tables.notes(standings)
+        self._sample.widget.visible = not all(METHODS[name].online for name in standings.methods)
+        self.shown, self.query = standings, self.settings.query()
+        if standings.ignored:
+            self.complain(" ".join(standings.ignored) + " The default is shown instead.")
+        if not standings.complete:
+            self.runner.status.css_classes = ["arriving"]
+            self.runner.submit(partial(self._contest.advance, standings), self._show)
+
+    def _stage_for(self, scene: Scene) -> Stage:
+        if self.stage and self.stage.scene is scene:
+            return self.stage
+        if self.stage:
+            self.stage.close()
+        self.stage = stage = Stage(scene, self.look, self._open_replay)
+        self._platform[:] = [stage]
+        variables = [str(name) for name in scene.problem.obs.data_vars]
+        others = [name for name in variables if name != scene.problem.target]
+        self._dataset.sync(options=self._datasets())
+        self._target.sync(options=variables)
+        self._inputs.sync(options=others, visible=bool(others))
+        self._credit.text = f"Data: {entry.credit}" if (entry := scene.source.entry) else ""
+        return stage
+
+    def _explain_cancel(self, _: object) -> None:
+        status = self.runner.status
+        if status.problem and status.css_classes:
+            status.stop("Cancelled. These are the results so far.")
+
+    def _open_replay(self, size: int) -> None:
+        if self.shown:
+            stream = {name: self.shown.settings[name] for name in STREAM_SETTINGS}
+            with param.discard_events(self):
+                self.replay = stream | {"codebook_size": size}
+            self.param.trigger("replay")
