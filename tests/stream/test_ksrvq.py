@@ -189,3 +189,11 @@ def test_memory_does_not_grow_with_the_stream(arrays):
 def test_bad_settings_are_named(settings, cause, arrays):
     with pytest.raises(ip.InputError, match=cause):
         ip.KSRVQ(**settings).predict_then_learn(*arrays)
+
+
+def test_masked_values_are_gaps_whatever_lies_beneath():
+    X, y = messy(0)
+    masked = [np.ma.array(np.nan_to_num(each, nan=-999), mask=np.isnan(each)) for each in (X, y)]
+    np.testing.assert_array_equal(
+        ip.KSRVQ(40).predict_then_learn(*masked), ip.KSRVQ(40).predict_then_learn(X, y)
+    )

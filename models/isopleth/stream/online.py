@@ -8,6 +8,7 @@ from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import validate_data
 
+from isopleth.arrays import unmasked
 from isopleth.errors import InputError, as_input_error
 from isopleth.stream.compiled import Doubles
 
@@ -29,6 +30,7 @@ class OnlineRegressor(RegressorMixin, BaseEstimator):
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Forget everything, then learn these rows in order."""
         with as_input_error():
+            X, y = unmasked(X), unmasked(y)
             X, y = validate_data(self, X, y, ensure_all_finite="allow-nan", y_numeric=True)
         self._start()
         self.stream(np.asarray(X), np.asarray(y))
@@ -46,7 +48,7 @@ class OnlineRegressor(RegressorMixin, BaseEstimator):
         """
         fresh = not hasattr(self, "n_samples_seen_")
         with as_input_error():
-            inputs, target = self._checked(X, reset=fresh), np.asarray(y, dtype=np.float64)
+            inputs, target = self._checked(X, reset=fresh), np.asarray(unmasked(y), np.float64)
         if target.shape not in {(len(inputs),), (len(inputs), 1)}:
             raise InputError(
                 f"X has {len(inputs)} rows, so y must hold as many: not {target.shape}."
@@ -70,7 +72,9 @@ class OnlineRegressor(RegressorMixin, BaseEstimator):
             "dtype": np.float64,
             "ensure_min_samples": reset,
         }
-        return np.require(validate_data(self, X, reset=reset, **options), requirements=("C", "W"))
+        return np.require(
+            validate_data(self, unmasked(X), reset=reset, **options), requirements=("C", "W")
+        )
 
     def _begin(self, X: Doubles, y: Doubles) -> tuple[Doubles, Doubles]:
         """The arrays as compiled code takes them. A model that has seen nothing is started."""
