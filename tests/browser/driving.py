@@ -85,12 +85,12 @@ class Tab:
         return result
 
     def data(self, source: str) -> dict[str, list[Any]]:
-        """What the browser holds in the data source of this name; empty until there is one."""
+        """What the browser holds in the newest data source of this name, if there is one."""
         script = """name => {
           const models = [...(window.Bokeh?.documents[0]?.all_models ?? [])]
           const plain = v => v?.length !== undefined && typeof v != "string"
             ? Array.from(v, plain) : Number.isNaN(v) ? null : v
-          const data = models.find(m => m.name == name && m.data)?.data ?? {}
+          const data = models.findLast(m => m.name == name && m.data)?.data ?? {}
           return Object.fromEntries(Object.entries(data).map(([k, v]) => [k, plain(v)]))
         }"""
         return self.page.evaluate(script, source)

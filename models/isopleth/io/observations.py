@@ -98,7 +98,8 @@ def _assembled(
 
 def _coordinate(column: pd.Series, order: np.ndarray) -> tuple[str, np.ndarray, dict[str, str]]:
     if column.name == "station":
-        codes, names = pd.factorize(column)
+        stations = column.astype("category").cat
+        codes, names = stations.codes.to_numpy(), stations.categories
         # Fixed width is quicker to sort and compare, but one long name would widen every row.
         short = max(map(len, names), default=0) <= 40
         values = np.array([*names, ""], dtype=str if short else object).take(codes.take(order))

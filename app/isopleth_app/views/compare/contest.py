@@ -16,7 +16,7 @@ from isopleth.comparison.summary import compare_scores, error_through_time, stat
 from isopleth.errors import InputError
 from isopleth.progress import Progress, part
 from isopleth_app.library import Library, Source
-from isopleth_app.views.replay.frames import _Choices
+from isopleth_app.views.replay.frames import Choices
 from isopleth_app.views.replay.scene import Scene
 
 STREAM_SETTINGS = ("dataset", "target", "inputs")
@@ -76,7 +76,7 @@ class Contest:
 
     def begin(self, asked: dict[str, Any], progress: Progress) -> Standings:
         """What is known already for these settings. Only KSR-VQ is run, if it has to be."""
-        choices = _Choices(asked | dict.fromkeys(["time", "station", "depth"]))
+        choices = Choices(asked | dict.fromkeys(["time", "station", "depth"]))
         scene = choices.settle(self._library, progress)[0]
         try:
             methods = chosen(asked["methods"])

@@ -75,7 +75,7 @@ class Projector:
 
     def frame(self, asked: dict[str, Any], progress: Progress) -> Frame:
         """The frame for these settings: the same, whichever frames came before it."""
-        choices = _Choices(asked)
+        choices = Choices(asked)
         scene, step, site = choices.settle(self._library, progress)
         settings = choices.settings
         model_settings = {name: settings[name] for name in MODEL_SETTINGS}
@@ -109,7 +109,7 @@ class Projector:
         )
 
 
-class _Choices:
+class Choices:
     """Settings checked against the data. One that does not fit gives way to the default."""
 
     def __init__(self, asked: dict[str, Any]) -> None:

@@ -116,8 +116,10 @@ class Scene:
     @cached_property
     def values(self) -> Scale:
         """The colours of readings and predictions."""
-        low, high = np.nanquantile(self.problem.y, [0.02, 0.98], method="nearest")
-        return Scale.sequential(titled(self.problem.target, self.units), low, high)
+        low, median, high = np.nanquantile(self.problem.y, [0.02, 0.5, 0.98], method="nearest")
+        # Rain and pollution are mostly near their least, which should be pale rather than dark.
+        colours = "matter" if median - low < 0.35 * (high - low) else "thermal"
+        return Scale.sequential(titled(self.problem.target, self.units), low, high, colours)
 
     @cached_property
     def anomalies(self) -> Scale:

@@ -7,7 +7,7 @@ import numpy as np
 import panel as pn
 from bokeh.transform import transform
 
-from isopleth_app.look import ALARM, Look
+from isopleth_app.look import ALARM, MODEL, Look
 from isopleth_app.maps.geomap import GeoMap
 from isopleth_app.parts.layout import plotted, room
 from isopleth_app.views.replay.charts import BandwidthChart, ErrorChart, StationChart
@@ -43,13 +43,19 @@ class Stage(pn.viewable.Viewer):
             _STATION_TOOLTIPS + depth,
             size=float(np.clip(110 / np.sqrt(len(scene.first_rows)), 7, 10)),
             fill_color=transform("colour", self._station_key.mapper),
+            line_color="#ffffff",
         )
+        # A white rim inside a dark one shows on any colour of field.
+        rim = {"size": self.stations.renderer.glyph.size + 2, "fill_color": None}
+        self._map.figure.scatter("x", "y", source=self.stations.source, line_color="#222", **rim)
         ring: dict[str, Any] = {"fill_color": None, "line_width": 2}
         self._prototypes = self._map.points("prototypes", marker="cross", size=7)
         self._surprises = self._map.points(
             "surprises", ["alpha"], size=20, line_color=ALARM, line_alpha="alpha", **ring
         )
-        self._chosen = self._map.points("chosen", marker="square", size=17, **ring)
+        self._chosen = self._map.points(
+            "chosen", marker="square", size=19, line_color=MODEL, **ring
+        )
         self._errors, self._history = ErrorChart(scene), StationChart(scene)
         self._bandwidths = BandwidthChart(scene)
         self._watcher = look.param.watch(lambda _: self._recolour(), "dark")
@@ -91,8 +97,7 @@ class Stage(pn.viewable.Viewer):
 
     def _recolour(self) -> None:
         ink = self._look.colours["ink"]
-        self._chosen.renderer.glyph.line_color = self._history.observed.glyph.fill_color = ink
-        for points in self.stations, self._prototypes:
-            points.renderer.glyph.line_color = ink
+        self._history.observed.glyph.fill_color = ink
+        self._prototypes.renderer.glyph.line_color = ink
         for label in self._bandwidths.labels:
             label.glyph.text_color = ink
