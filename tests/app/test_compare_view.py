@@ -98,7 +98,8 @@ def test_an_unknown_method_gives_way_to_the_default():
 
 def test_every_format_on_the_menu_is_written(tmp_path):
     shown = steps(Contest(library()))[-1]
-    assert files.suffixes("compare") == [".nc", ".csv"]
-    nc, csv = (files.write("compare", shown, each, tmp_path, silent) for each in (".nc", ".csv"))
+    suffixes = files.suffixes("compare")
+    nc, csv, _, svg, _ = (files.write("compare", shown, s, tmp_path, silent) for s in suffixes)
+    assert "KSR-VQ (wins" in svg.read_text()
     xr.testing.assert_equal(xr.load_dataset(nc), shown.result)
     assert pd.read_csv(csv)["observed"].values == pytest.approx(shown.result["observed"].values)

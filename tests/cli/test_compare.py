@@ -34,7 +34,7 @@ def test_a_failed_method_is_reported_after_the_others(monkeypatch, capsys):
     assert "MARS failed" in printed.err
 
 
-@pytest.mark.parametrize("option", [("-m", "arima"), ("--sizes", "many"), ("-o", "a.png")])
+@pytest.mark.parametrize("option", [("-m", "arima"), ("--sizes", "many"), ("-o", "a.gif")])
 def test_a_bad_option_is_named(option, capsys):
     assert exit_code(*option) == 2
     assert option[1][-4:] in capsys.readouterr().err

@@ -10,6 +10,7 @@ import xarray as xr
 from PIL import Image
 
 import isopleth as ip
+from isopleth.comparison.summary import station_winners
 from isopleth.figures.fields import field_figure
 from isopleth.figures.networks import network_frames
 from isopleth.figures.replays import ReplayFigure
@@ -136,3 +137,12 @@ def test_every_command_draws_its_result(command, tmp_path):
     with pytest.raises(SystemExit, match="0"):
         main([*command.split(), "-o", str(tmp_path / "a.svg")])
     assert "°N</text>" in (tmp_path / "a.svg").read_text()
+
+
+def test_a_comparison_names_each_method_with_the_stations_it_wins(tmp_path):
+    result = ip.compare("pm10", "pm10", methods=["last_value"], until="2001-06-30")
+    text = ip.save(result, tmp_path / "compare.svg", layer="forecast").read_text()
+    for label, count in station_winners(result, "forecast")["winner"].value_counts().items():
+        assert f"{label} (wins {count})" in text
+    with pytest.raises(ip.InputError, match="No method here"):
+        ip.save(result, tmp_path / "fit.svg", layer="fit")

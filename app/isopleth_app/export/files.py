@@ -18,13 +18,11 @@ LABELS = {
     ".pdf": "Figure: PDF",
     ".gif": "Animation: GIF",
 }
-_TABLES = (".nc", ".csv")
-_USUAL = (*_TABLES, ".png", ".svg", ".pdf")
+_USUAL = (".nc", ".csv", ".png", ".svg", ".pdf")
 _OFFERED = {
     "replay": (*_USUAL, ".gif"),
     "field": (*_USUAL, ".tif"),
     "network": (*_USUAL, ".graphml", ".geojson", ".gif"),
-    "compare": _TABLES,
 }
 
 
@@ -48,6 +46,8 @@ def _drawing(job: str, shown: Any) -> dict[str, Any]:
     settings = shown.settings
     if job == "replay":
         return {"data": shown.source.data(), "layer": settings["layer"], "depth": settings["depth"]}
+    if job == "compare":
+        return {"layer": settings["scored"]}
     if job == "data":
         return {"layer": settings["variable"]}
     if job == "network":

@@ -1,7 +1,7 @@
 """A result's figure as PNG, SVG or PDF, and its course through time as a GIF."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from io import BytesIO
 from pathlib import Path
 from threading import Lock
@@ -15,6 +15,7 @@ from matplotlib.text import Text
 from PIL import Image
 
 from isopleth.errors import InputError
+from isopleth.figures.comparisons import comparison_figure
 from isopleth.figures.fields import data_figure, field_figure
 from isopleth.figures.networks import filtered, network_frames
 from isopleth.figures.replays import ReplayFigure
@@ -24,6 +25,10 @@ from isopleth.progress import Progress, silent
 PRINT_DPI, SCREEN_DPI = 300, 110
 FRAMES, MOST_FRAMES = 60, 600
 _SECONDS = 9
+_STILLS: dict[str, Callable[[xr.Dataset, str | None], Figure]] = {
+    "field": field_figure,
+    "compare": comparison_figure,
+}
 
 # Matplotlib's settings and fonts belong to the process, and a server draws on several threads.
 _drawing = Lock()
@@ -60,7 +65,7 @@ def write_figure(
         asked = " and ".join(text for text, limit in limits.items() if limit)
         figures = network_frames(result, shown, progress, asked and f"Only links at least {asked}")
     else:
-        figures = iter([(field_figure if job == "field" else data_figure)(result, layer)])
+        figures = iter([_STILLS.get(str(job), data_figure)(result, layer)])
     about = json.dumps(provenance(result.attrs), default=str)
     if moving:
         _write_gif(figures, path, about)

@@ -31,7 +31,7 @@ SUFFIXES = {
     "replay": (".nc", ".csv", *_FIGURES, ".gif"),
     "field": (*_WRITERS, *_FIGURES),
     "network": (*_NETWORK_WRITERS, *_FIGURES, ".gif"),
-    "compare": (".nc", ".csv"),
+    "compare": (".nc", ".csv", *_FIGURES),
     "model": (".npz",),
 }
 
