@@ -9,8 +9,10 @@ from tests.browser.test_export import run_script, saved
 
 
 def cells(tab):
-    rows = tab.page.get_by_role("table", name="Scores").locator("tbody tr").all_inner_texts()
-    return [row.split("\t") for row in rows]
+    """Read in one go, since the rows are replaced as results arrive."""
+    read = """tables => tables.flatMap(table => [...table.tBodies[0].rows])
+      .map(row => [...row.cells].map(cell => cell.textContent))"""
+    return tab.page.get_by_role("table", name="Scores").evaluate_all(read)
 
 
 def test_scores_arrive_agree_with_the_exports_and_lead_to_replay(server, visit, tmp_path):
