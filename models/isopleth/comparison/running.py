@@ -14,9 +14,9 @@ from isopleth.comparison.methods import METHODS
 from isopleth.gp.block import BlockGP
 from isopleth.progress import Progress, part
 from isopleth.stream.compiled import Doubles
-from isopleth.stream.online import OnlineRegressor, Predictions
+from isopleth.stream.online import OnlineRegressor
 from isopleth.stream.problem import DEPTH, Problem
-from isopleth.stream.replay import WORK_PER_CHUNK
+from isopleth.stream.replay import WORK_PER_CHUNK, predict_all
 
 HELD_OUT_BLOCKS, HELD_OUT_EVERY = 25, 5
 _ROWS_PER_PREDICTION = 1000
@@ -67,13 +67,8 @@ def run_online(problem: Problem, model: OnlineRegressor, progress: Progress) -> 
         depth = X[:, DEPTH].round() if "depth" in problem.place else np.zeros(len(y))
         X, stride = np.column_stack([problem.sites, depth]), 20 * stride
     clone(model).stream(X[:2], y[:2], moments[:2])  # so that compiling is not timed
-    start, chunks, began = 0, [], perf_counter()
-    while start < len(y):
-        progress(start / len(y), "Learning the stream")
-        rows = slice(start, problem.end_of_moment(min(start + stride, len(y)) - 1))
-        chunks.append(model.stream(X[rows], y[rows], moments[rows]))
-        start = rows.stop
-    made = Predictions(*map(np.concatenate, zip(*chunks, strict=True)))
+    began = perf_counter()
+    made = predict_all(problem, model, X, stride, progress)
     guesses: dict[str, Guess] = {
         "row by row": (made.mean, made.std),
         "forecast": (made.forecast, made.forecast_std),

@@ -13,6 +13,7 @@ from isopleth import scores
 from isopleth.progress import Progress, silent
 from isopleth.stream.compiled import Doubles
 from isopleth.stream.ksrvq import KSRVQ, Method, Predictions, check_settings
+from isopleth.stream.online import OnlineRegressor
 from isopleth.stream.problem import Problem, pose
 
 SURPRISE = 4.0
@@ -62,7 +63,9 @@ def replay(
         "method": method,
         "learning_rate": float(learning_rate),
     }
-    made = _predict_all(problem, problem.model(**settings), progress)
+    model = problem.model(**settings)
+    made = predict_all(problem, model, problem.X, rows_per_chunk(model), progress)
+    progress(1.0, "Learning the stream")
     values = {
         "observed": problem.y,
         "prediction": made.mean,
@@ -93,14 +96,16 @@ def rows_per_chunk(model: KSRVQ) -> int:
     return WORK_PER_CHUNK // max(model.codebook_size, 250)
 
 
-def _predict_all(problem: Problem, model: KSRVQ, progress: Progress) -> Predictions:
+def predict_all(
+    problem: Problem, model: OnlineRegressor, X: Doubles, stride: int, progress: Progress
+) -> Predictions:
+    """Stream the problem's rows, with `X` as inputs, in chunks that hold whole times."""
     n, start, chunks = len(problem.y), 0, []
     while start < n:
         progress(start / n, "Learning the stream")
-        rows = slice(start, problem.end_of_moment(min(start + rows_per_chunk(model), n) - 1))
-        chunks.append(model.stream(problem.X[rows], problem.y[rows], problem.moments[rows]))
+        rows = slice(start, problem.end_of_moment(min(start + stride, n) - 1))
+        chunks.append(model.stream(X[rows], problem.y[rows], problem.moments[rows]))
         start = rows.stop
-    progress(1.0, "Learning the stream")
     return Predictions(*map(np.concatenate, zip(*chunks, strict=True)))
 
 
