@@ -1,5 +1,7 @@
 import os
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -22,3 +24,22 @@ def shared_data() -> Path:
     if not (folder / "awkward").is_dir():
         pytest.skip("ISOPLETH_DATA does not name the folder of real test files")
     return folder
+
+
+@pytest.fixture(scope="session")
+def local_cluster() -> Iterator[Any]:
+    """Two worker processes on loopback. No job uses them until a client connects."""
+    from distributed import LocalCluster
+
+    with LocalCluster(
+        n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
+    ) as started:
+        yield started
+
+
+@pytest.fixture
+def cluster(local_cluster: Any) -> Iterator[Any]:
+    """An active client, for one test. For a part of a test, use `local_cluster.get_client()`."""
+    with local_cluster.get_client() as client:
+        client.wait_for_workers(2)
+        yield client

@@ -1,18 +1,38 @@
 """Keeping the numerical libraries to one thread."""
 
-from contextlib import AbstractContextManager
+import threading
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from functools import cache
 
 from threadpoolctl import ThreadpoolController
 
+_lock, _blas_limit, _holders = threading.RLock(), ExitStack(), 0
+
 
 @cache
-def _libraries() -> ThreadpoolController:
+def _libraries(kind: str) -> ThreadpoolController:
     import sklearn.base  # noqa: F401  (the controller sees only libraries already loaded)
 
-    return ThreadpoolController()
+    return ThreadpoolController().select(user_api=kind)
 
 
-def single_threaded() -> AbstractContextManager[object]:
-    """For small matrices: sums keep their order, and no idle thread spins on a core afterwards."""
-    return _libraries().limit(limits=1)
+@contextmanager
+def single_threaded() -> Iterator[None]:
+    """For small matrices: sums keep their order, and no idle thread spins on a core afterwards.
+
+    OpenMP's limit belongs to a thread. BLAS has one for the process, lifted by the last to leave.
+    """
+    global _holders
+    with _lock:
+        if not _holders:
+            _blas_limit.enter_context(_libraries("blas").limit(limits=1))
+        _holders += 1
+    try:
+        with _libraries("openmp").limit(limits=1):
+            yield
+    finally:
+        with _lock:
+            _holders -= 1
+            if not _holders:
+                _blas_limit.close()

@@ -47,6 +47,7 @@ def compare(
     read: reading.Read = None,
     output: console.Output = None,
     overwrite: console.Overwrite = False,
+    scheduler: console.Scheduler = None,
 ) -> None:
     """Score KSR-VQ beside other methods on one stream."""
     from isopleth.comparison import job

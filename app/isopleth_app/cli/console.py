@@ -38,6 +38,23 @@ Output = Annotated[
 ]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace the output if it exists.")]
 
+
+def _connect(context: typer.Context, address: str | None) -> str | None:
+    if address is not None:
+        from isopleth.tasks import connect
+
+        context.with_resource(connect(address))
+    return address
+
+
+Scheduler = Annotated[
+    str | None,
+    typer.Option(
+        metavar="ADDRESS", callback=_connect, help="Run tasks on this Dask scheduler's workers."
+    ),
+]
+"""Parsing it connects. The client is active until the command's context closes."""
+
 # Users' names are printed as they are, never read as Rich markup.
 out = Console(markup=False, highlight=False, emoji=False)
 err = Console(markup=False, highlight=False, emoji=False, stderr=True)
@@ -70,7 +87,9 @@ def progress_bar() -> Iterator[Progress]:
     """A progress bar on standard error, for a job's `progress` argument."""
     step = progress.TextColumn("{task.description}", markup=False)
     columns = step, progress.BarColumn(), progress.TaskProgressColumn()
-    with progress.Progress(*columns, console=err, transient=True) as bar:
+    with progress.Progress(
+        *columns, console=err, transient=True, disable=not err.is_terminal
+    ) as bar:
         task = bar.add_task("Starting", total=1.0)
         yield lambda fraction, step: bar.update(task, completed=fraction, description=step)
 

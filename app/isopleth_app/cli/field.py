@@ -57,6 +57,7 @@ def field(
     read: reading.Read = None,
     output: console.Output = None,
     overwrite: console.Overwrite = False,
+    scheduler: console.Scheduler = None,
 ) -> None:
     """Map a field with Block-GP: prediction, residual, uncertainty and clusters."""
     from isopleth.gp.block import FewerClustersWarning

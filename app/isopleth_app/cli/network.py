@@ -52,6 +52,7 @@ def network(
     read: reading.Read = None,
     output: console.Output = None,
     overwrite: console.Overwrite = False,
+    scheduler: console.Scheduler = None,
 ) -> None:
     """Find a sparse climate network in a grid or a station table."""
     from isopleth.io.results import check_output

@@ -24,6 +24,7 @@ def replay(
     read: reading.Read = None,
     output: console.Output = None,
     overwrite: console.Overwrite = False,
+    scheduler: console.Scheduler = None,
 ) -> None:
     """Learn a stream with KSR-VQ, and score it beside the station's last value."""
     import isopleth as ip
