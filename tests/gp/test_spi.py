@@ -2,10 +2,12 @@ import tracemalloc
 
 import numpy as np
 import pytest
+from distributed import get_task_stream
+from sklearn.base import clone
 from sklearn.gaussian_process.kernels import Matern
 
 from isopleth import SPIGP, ExactGP, InputError
-from isopleth.gp import exact, vecchia
+from isopleth.gp import exact, local_lasso, vecchia
 from isopleth.gp.spi import conjugate_gradients
 from isopleth.progress import silent
 
@@ -84,6 +86,43 @@ def test_many_rows_take_linear_memory_and_find_the_noise():
     assert np.std(model.predict(queries) - observed) < 0.11
 
 
-def test_a_dense_inverse_of_too_many_rows_is_refused():
+@pytest.mark.parametrize("method", ["glasso", "raw", "vecchia"])
+def test_no_method_holds_the_dense_kernel(method, monkeypatch):
+    monkeypatch.setattr(local_lasso, "DENSE_ROWS", 200)
+    X, y = waves(2500)
+    model = SPIGP(0.3, method=method, n_jobs=1, **FIXED)
+    model.fit(X[:250], y[:250]).predict(X[:9])  # so that the compiler's memory is not counted
+    tracemalloc.start()
+    model.fit(3 * X, y).predict(3 * X, return_std=True)
+    model.dependency_graph()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 8 * len(y) ** 2 / 3
+
+
+def test_the_lasso_in_blocks_finds_the_graph_and_the_mean_of_the_whole(monkeypatch):
+    X, y = waves(700)
+    whole = SPIGP(**FIXED).fit(2 * X, y)
+    monkeypatch.setattr(local_lasso, "DENSE_ROWS", 300)
+    blocks = SPIGP(method="glasso", **FIXED).fit(2 * X, y)
+    assert whole.dependency_graph().max() > 0.3
+    assert 0 < abs(blocks.dependency_graph() - whole.dependency_graph()).max() < 0.01
+    np.testing.assert_allclose(blocks.predict(X), whole.predict(X), atol=1e-3)
+
+
+@pytest.mark.parametrize("method", ["glasso", "vecchia"])
+def test_a_cluster_builds_the_same_inverse(method, local_cluster, monkeypatch):
+    monkeypatch.setattr(vecchia, "_BLOCK_ROWS", 500)
+    X, y = waves(1600)
+    model = SPIGP(0.5, method=method, **FIXED)
+    here = clone(model).fit(5 * X, y)
+    with local_cluster.get_client() as client, get_task_stream(client) as stream:
+        there = clone(model).fit(5 * X, y)
+    assert len({task["worker"] for task in stream.data}) == 2
+    assert (here.inverse_ != there.inverse_).nnz == 0
+    np.testing.assert_array_equal(here.predict(X, True), there.predict(X, True))
+
+
+def test_a_lasso_of_too_many_rows_is_refused():
     with pytest.raises(InputError, match="method='vecchia'"):
-        SPIGP(method="glasso").fit(*waves(5000))
+        SPIGP(method="glasso").fit(*waves(10_001))

@@ -1,6 +1,6 @@
 """SPI-GP: Gaussian process prediction through a sparse inverse of the kernel matrix."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,20 +10,19 @@ from scipy.spatial import KDTree
 from sklearn.utils.validation import check_is_fitted
 
 from isopleth.errors import InputError, unknown
-from isopleth.gp import exact, vecchia
+from isopleth.gp import exact, local_lasso, vecchia
 from isopleth.gp.base import SingleProcess, check_count
 from isopleth.gp.cache import StepCache
 from isopleth.gp.chunks import Training, sample_rows, slices
 from isopleth.gp.kernels import Floats, Integers, as_columns, correlation
 from isopleth.gp.search import Hyperparameters
-from isopleth.network.glasso import check_lam, graphical_lasso
+from isopleth.network.glasso import check_lam
 from isopleth.progress import Progress, part
 
 DEFAULT_LAM = 0.1
 METHODS = ("auto", "glasso", "raw", "vecchia")
-MOST_ROWS = {"glasso": 4000, "raw": 4000, "vecchia": 1_000_000}
+MOST_ROWS = {"glasso": exact.MOST_ROWS, "raw": 4000, "vecchia": 1_000_000}
 
-_AUTOMATIC_DENSE_ROWS = 1500
 _MOST_NEIGHBOURS = 200
 _TOLERANCE = 1e-5
 _MOST_ITERATIONS = 20_000
@@ -37,11 +36,11 @@ class SPIGP(SingleProcess):
     lam
         The graphical lasso's penalty, in units of correlation: larger is sparser.
     method
-        "glasso" estimates the inverse by the graphical lasso. "vecchia" builds a sparse factor
-        directly, in linear memory, and has no use for `lam`. "auto" takes the first up to 1,500
-        rows. Up to 10,000 rows either one preconditions conjugate gradients, which give the exact
-        mean. "raw" puts the lasso's inverse straight into the formulas: for study only, as it
-        is biased and its variance often negative, which makes the standard deviation NaN.
+        "glasso" estimates the inverse by the graphical lasso, in overlapping blocks past 1,500
+        rows. "vecchia" builds a sparse factor directly, and has no use for `lam`. "auto" takes
+        the first up to 1,500 rows. Up to 10,000 rows, conjugate gradients give the exact mean.
+        "raw" puts the lasso's inverse straight into the formulas: for study only, as it is
+        biased and its variance often negative, which makes the standard deviation NaN.
     n_neighbours
         The rows that each row, and each prediction's variance, is conditioned on.
 
@@ -111,14 +110,14 @@ class SPIGP(SingleProcess):
             weights = vecchia.krige(prior.kernel, nugget, self.points_, queries, near)[0]
             mean = np.sum(weights * self.solution_[near], axis=1)
         if self.method_ == "raw":
-            cross = correlation(prior.kernel, queries, as_columns(self.points_))
-            missed = 1.0 - np.sum(cross * (cross @ self.inverse_), axis=1)
+            blocks = _kernel_rows(prior.kernel, queries, self.points_)
+            missed = 1.0 - np.concatenate([np.sum(k * (k @ self.inverse_), axis=1) for k in blocks])
         return prior.mean + mean, prior.signal * missed + prior.noise, np.ones(len(X), np.intp)
 
     def _method(self, n_rows: int) -> str:
         if self.method not in METHODS:
             raise unknown("method", self.method, METHODS)
-        automatic = "glasso" if n_rows <= _AUTOMATIC_DENSE_ROWS else "vecchia"
+        automatic = "glasso" if n_rows <= local_lasso.DENSE_ROWS else "vecchia"
         return automatic if self.method == "auto" else self.method
 
     def _fit(self, training: Training, progress: Progress, cache: StepCache | None) -> None:
@@ -128,21 +127,27 @@ class SPIGP(SingleProcess):
         self.method_, (X, y) = self._method(training.n_rows), training.load()
         self.exact_ = len(y) <= exact.MOST_ROWS
         self.order_ = sample_rows(len(y), len(y), self.random_state)
-        fit = self._fit_vecchia if self.method_ == "vecchia" else self._fit_dense
-        fit(prior, X[self.order_], y[self.order_], part(progress, 0.2, 1.0))
+        X, y, rest = X[self.order_], y[self.order_], part(progress, 0.2, 1.0)
+        if self.method_ == "vecchia":
+            self._fit_vecchia(prior, X, y, rest)
+        else:
+            self._fit_lasso(prior, X, y, rest)
         self.tree_ = KDTree(self.points_, balanced_tree=False)  # an index: `points_` is the state
 
-    def _fit_dense(self, prior: Hyperparameters, X: Floats, y: Floats, progress: Progress) -> None:
+    def _fit_lasso(self, prior: Hyperparameters, X: Floats, y: Floats, progress: Progress) -> None:
+        building, solving = part(progress, 0.0, 0.9), part(progress, 0.9, 1.0)
         self.prior_, self.points_ = prior, prior.scale(X)
-        matrix = exact.noisy_correlation(prior, self.points_)
-        lasso = graphical_lasso(matrix, self.lam * matrix[0, 0], progress=part(progress, 0.0, 0.9))
-        self.inverse_ = lasso.precision
+        inverse = local_lasso.lasso_inverse(prior, self.points_, self.lam, self.n_jobs, building)
         if self.method_ == "raw":
-            self.solution_, self.n_iter_ = self.inverse_ @ (y - prior.mean), 0
-        else:
+            self.solution_, self.n_iter_ = inverse @ (y - prior.mean), 0
+        elif len(y) <= local_lasso.DENSE_ROWS:
+            matrix = exact.noisy_correlation(prior, self.points_)
             self.solution_, self.n_iter_ = conjugate_gradients(
-                matrix.dot, y - prior.mean, self.inverse_.dot, part(progress, 0.9, 1.0)
+                matrix.dot, y - prior.mean, inverse.dot, solving
             )
+        else:  # joined from blocks, it need not be positive definite, as a preconditioner must
+            self._fit_vecchia(prior, X, y, solving)
+        self.inverse_ = inverse
 
     def _fit_vecchia(
         self, prior: Hyperparameters, X: Floats, y: Floats, progress: Progress
@@ -173,8 +178,13 @@ class SPIGP(SingleProcess):
 
 def kernel_product(kernel: int, queries: Floats, points: Floats, vector: Floats) -> Floats:
     """K(queries, points) times a vector, without holding the matrix."""
-    columns, blocks = as_columns(points), slices(len(queries), _BLOCK_VALUES // len(points) + 1)
-    return np.concatenate([correlation(kernel, queries[rows], columns) @ vector for rows in blocks])
+    return np.concatenate([block @ vector for block in _kernel_rows(kernel, queries, points)])
+
+
+def _kernel_rows(kernel: int, queries: Floats, points: Floats) -> Iterator[Floats]:
+    columns = as_columns(points)
+    for rows in slices(len(queries), _BLOCK_VALUES // len(points) + 1):
+        yield correlation(kernel, queries[rows], columns)
 
 
 def conjugate_gradients(

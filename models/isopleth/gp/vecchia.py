@@ -4,6 +4,8 @@ Points are in length scales, and variances are relative to the signal's.
 """
 
 import math
+from functools import partial
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,10 +13,11 @@ from scipy import sparse
 from scipy.optimize import minimize
 from scipy.spatial import KDTree
 
-from isopleth.gp.chunks import in_order, sample_rows, slices
+from isopleth.gp.chunks import sample_rows, slices
 from isopleth.gp.kernels import Floats, apply_kernel, compiled, squared_distances
 from isopleth.gp.search import Hyperparameters
 from isopleth.progress import Progress
+from isopleth.tasks import in_order
 
 Neighbours = NDArray[np.int32]
 """Row numbers, nearest first, padded with -1."""
@@ -32,21 +35,24 @@ def nearest(tree: KDTree, queries: Floats, count: int) -> Neighbours:
 
 def earlier_neighbours(points: Floats, count: int, n_jobs: int, progress: Progress) -> Neighbours:
     """The nearest earlier rows of each row, found in trees that grow by a fifth at a time."""
-    found = np.full((len(points), count), -1, dtype=np.int32)
     edges = [0, min(count + 1, len(points))]
     while edges[-1] < len(points):
         edges.append(min(math.ceil(edges[-1] * _GROWTH), len(points)))
 
-    def fill(stage: int) -> None:
-        start, stop = edges[stage : stage + 2]
-        tree = KDTree(points[:stop], balanced_tree=False)
-        # In the tree's own order, one query finds in the cache what the last one loaded.
-        rows = tree.indices[tree.indices >= start]
-        for block in slices(len(rows), _BLOCK_ROWS):
-            own = rows[block]
-            _keep_earlier(own, nearest(tree, points[own], count + count // 4 + 2), found)
+    stages = [slice(*pair) for pair in pairwise(edges)]
+    find = partial(_stage_neighbours, points, count)
+    blocks = in_order(find, stages, progress, "Finding neighbours", n_jobs=n_jobs)
+    return np.concatenate(list(blocks))
 
-    list(in_order(fill, range(len(edges) - 1), n_jobs, progress, "Finding neighbours"))
+
+def _stage_neighbours(points: Floats, count: int, stage: slice) -> Neighbours:
+    found = np.full((stage.stop - stage.start, count), -1, dtype=np.int32)
+    tree = KDTree(points[: stage.stop], balanced_tree=False)
+    # In the tree's own order, one query finds in the cache what the last one loaded.
+    rows = tree.indices[tree.indices >= stage.start]
+    for block in slices(len(rows), _BLOCK_ROWS):
+        own = rows[block]
+        _keep_earlier(own, nearest(tree, points[own], count + count // 4 + 2), stage.start, found)
     return found
 
 
@@ -61,16 +67,22 @@ def inverse_factor(
     """The lower triangle U for which U'U approximates the inverse of K + nugget I."""
     n, count = neighbours.shape
     values = np.empty((n, count + 1))
-
-    def fill(rows: slice) -> None:
-        weights, missed = krige(kernel, nugget, points, points[rows], neighbours[rows])
-        values[rows, 0], values[rows, 1:] = 1.0, -weights
-        values[rows] /= np.sqrt(missed + nugget)[:, None]
-
-    list(in_order(fill, slices(n, _BLOCK_ROWS), n_jobs, progress, "Building the sparse inverse"))
+    blocks = [(rows, neighbours[rows]) for rows in slices(n, _BLOCK_ROWS)]
+    build = partial(_factor_rows, kernel, nugget, points)
+    built = in_order(build, blocks, progress, "Building the sparse inverse", n_jobs=n_jobs)
+    for (rows, _), block in zip(blocks, built, strict=True):
+        values[rows] = block
     columns = np.column_stack([np.arange(n, dtype=np.int32), np.maximum(neighbours, 0)])
     starts = np.arange(0, values.size + 1, count + 1, dtype=np.int32)
     return sparse.csr_array((values.ravel(), columns.ravel(), starts), shape=(n, n))
+
+
+def _factor_rows(
+    kernel: int, nugget: float, points: Floats, block: tuple[slice, Neighbours]
+) -> Floats:
+    rows, neighbours = block
+    weights, missed = krige(kernel, nugget, points, points[rows], neighbours)
+    return np.column_stack([np.ones(len(weights)), -weights]) / np.sqrt(missed + nugget)[:, None]
 
 
 def refine(
@@ -148,10 +160,12 @@ def _solve(matrix: Floats, size: int, nugget: float, weights: Floats) -> float:
 
 
 @compiled
-def _keep_earlier(rows: NDArray[np.intp], candidates: Neighbours, found: Neighbours) -> None:
+def _keep_earlier(
+    rows: NDArray[np.intp], candidates: Neighbours, first: int, found: Neighbours
+) -> None:
     for i, row in enumerate(rows):
         size = 0
         for candidate in candidates[i]:
             if candidate < row and size < found.shape[1]:
-                found[row, size] = candidate
+                found[row - first, size] = candidate
                 size += 1
