@@ -1,20 +1,26 @@
 """Keeping the numerical libraries to one thread."""
 
+import sys
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from functools import cache
+from functools import lru_cache
 
 from threadpoolctl import ThreadpoolController
 
 _lock, _blas_limit, _holders = threading.RLock(), ExitStack(), 0
 
 
-@cache
-def _libraries(kind: str) -> ThreadpoolController:
-    import sklearn.base  # noqa: F401  (the controller sees only libraries already loaded)
+@lru_cache(1)
+def _loaded(n_modules: int) -> ThreadpoolController:
+    import scipy.linalg  # noqa: F401  (it has a BLAS of its own)
 
-    return ThreadpoolController().select(user_api=kind)
+    return ThreadpoolController()
+
+
+def _libraries(kind: str) -> ThreadpoolController:
+    """The search takes milliseconds and sees only what is loaded, so it is redone after imports."""
+    return _loaded(len(sys.modules)).select(user_api=kind)
 
 
 @contextmanager

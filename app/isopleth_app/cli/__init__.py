@@ -1,5 +1,7 @@
 """The `isopleth` command. Each job is a module that imports the engine only when it runs."""
 
+import atexit
+import gc
 import sys
 from collections.abc import Callable
 
@@ -33,6 +35,7 @@ def main(arguments: list[str] | None = None) -> None:
     arguments = sys.argv[1:] if arguments is None else arguments
     if not arguments or arguments[0] not in {*COMMANDS, "-h", "--help"}:
         arguments = ["serve", *arguments]
+    atexit.register(gc.freeze)  # collecting the libraries at exit takes a sixth of a small job
     try:
         app(arguments, prog_name="isopleth")
     except InputError as error:
