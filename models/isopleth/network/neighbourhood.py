@@ -1,7 +1,8 @@
 """Neighbourhood selection (Meinshausen and Bühlmann, 2006): a lasso for each node.
 
 It works from the node-by-time array, so memory is linear in the number of nodes. A block of
-nodes alternates between small exact lassos and one matrix product that checks all other nodes.
+nodes alternates between small exact lassos and one matrix product, which checks every other node
+that `bundles` cannot rule out.
 """
 
 from functools import partial
@@ -10,11 +11,12 @@ import numpy as np
 from scipy import sparse
 
 from isopleth.errors import unknown
+from isopleth.network.bundles import Bundles, bundled
 from isopleth.network.glasso import check_lam
 from isopleth.network.lasso import kernel, recruit, solve_lasso, with_room, working_set
 from isopleth.network.sweep import Regressions, combine_rows, grown
-from isopleth.network.tasks import run_each
-from isopleth.progress import Progress, silent
+from isopleth.progress import Progress, part, silent
+from isopleth.tasks import run_each
 
 RULES = ("and", "or")
 _BLOCK = 192
@@ -22,8 +24,8 @@ _RECRUITS = 16
 # Between products, a node's lasso is solved on about this many of its likeliest neighbours.
 _POOL = 192
 _MOST_ROUNDS = 200
-# The first product only has to find likely neighbours, for which this many times are enough.
-_SKETCH_TIMES = 80
+# Past this share of the nodes, copying out their series costs more than it saves.
+_MOST_GATHERED = 0.5
 
 
 def neighbourhood_selection(
@@ -57,18 +59,18 @@ def node_regressions(
     """Row j minimises |x[j] - b x|^2 / 2 + lam |b| to a KKT residual of `tol`; and |residual|."""
     check_lam(lam)
     series = np.ascontiguousarray(series, np.float32)
-    blocks = [np.arange(j, min(j + _BLOCK, len(series))) for j in range(0, len(series), _BLOCK)]
-    sketch = series[:, :: max(series.shape[1] // _SKETCH_TIMES, 1)]
-    sketch = sketch / np.maximum(np.linalg.norm(sketch, axis=1, keepdims=True), 1e-6)
-    regress = partial(_regress_block, series, sketch, float(lam), tol)
-    solved = run_each(regress, blocks, progress, "Solving")
-    betas, spreads = zip(*solved, strict=True)
-    return sparse.vstack(betas, format="csr"), np.maximum(np.concatenate(spreads), 1e-6)
+    bundles = bundled(series, part(progress, 0, 0.1))
+    order = bundles.order()
+    blocks = np.array_split(order, -(-len(order) // _BLOCK))
+    regress = partial(_regress_block, series, bundles, float(lam), tol)
+    betas, spreads = zip(*run_each(regress, blocks, part(progress, 0.1, 1), "Solving"), strict=True)
+    back = np.argsort(order)
+    return sparse.vstack(betas, format="csr")[back], np.maximum(np.concatenate(spreads)[back], 1e-6)
 
 
 def _regress_block(
     series: np.ndarray,
-    sketch: np.ndarray,
+    bundles: Bundles,
     lam: float,
     tol: float,
     nodes: np.ndarray,
@@ -78,9 +80,14 @@ def _regress_block(
     betas: Regressions = np.empty(0), np.empty(0, np.int32), np.zeros(len(nodes) + 1, np.int32)
     for done in range(_MOST_ROUNDS):
         progress(done / (done + 2), "Solving")
-        pulls = residuals[unsettled] @ series.T if done else sketch[nodes] @ sketch.T
-        betas = _improve(series, nodes, pulls, lam, 0.9 * tol, betas, residuals, unsettled)
-        unsettled |= not done  # only a whole product can settle a node
+        left = residuals[unsettled]
+        others = bundles.in_reach(left, lam) if done else bundles.near(nodes)
+        if len(others) > _MOST_GATHERED * len(series):
+            others, pulls = np.arange(len(series)), left @ series.T
+        else:
+            pulls = left @ series[others].T
+        betas = _improve(series, nodes, others, pulls, lam, 0.9 * tol, betas, residuals, unsettled)
+        unsettled |= not done  # the first round looks only at likely neighbours
         if not unsettled.any():
             shape = len(nodes), len(series)
             return sparse.csr_array(betas, shape), np.linalg.norm(residuals, axis=1)
@@ -128,6 +135,7 @@ def _strongest(pull: np.ndarray, low: float, pool: np.ndarray) -> int:
 def _improve(
     series: np.ndarray,
     nodes: np.ndarray,
+    others: np.ndarray,
     pulls: np.ndarray,
     lam: float,
     tol: float,
@@ -135,12 +143,12 @@ def _improve(
     residuals: np.ndarray,
     unsettled: np.ndarray,
 ) -> Regressions:
-    """One round for a block. `pulls` has each unsettled node's residual times every series."""
+    """One round for a block. `pulls` has each unsettled node's residual times the `others`."""
     old_beta, old_nodes, old_start = regressions
     betas, members = np.empty(len(old_beta)), np.empty(len(old_beta), np.int32)
     start, work, row = np.zeros(len(nodes) + 1, np.int32), working_set(65), 0
-    pool, found = np.empty(len(series), np.uint32), np.empty(len(series), np.uint32)
-    excess = np.empty(len(series), np.float32)
+    pool, found = np.empty(len(others), np.uint32), np.empty(len(others), np.uint32)
+    excess = np.empty(len(others), np.float32)
     for k, j in enumerate(nodes):
         size = old_start[k + 1] - old_start[k]
         if size > len(work.nodes):
@@ -150,10 +158,14 @@ def _improve(
         pooled, residual = 0, residuals[k]
         if unsettled[k]:
             pull, row = pulls[row], row + 1
-            pull[j] = 0
+            itself = np.searchsorted(others, j)
+            if itself < len(others) and others[itself] == j:
+                pull[itself] = 0
             unsettled[k] = _count_above(pull, lam + tol) > 0
             if unsettled[k]:
                 pooled = _strongest(pull, 0.7 * lam, pool)
+                for c in range(pooled):
+                    pool[c] = others[pool[c]]
         for _ in range(_MOST_ROUNDS if pooled else 0):
             for c in range(pooled):
                 excess[c] = abs(_dot(series, pool[c], residual)) - lam - tol / 2
