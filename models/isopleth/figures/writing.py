@@ -17,7 +17,8 @@ from PIL import Image
 from isopleth.errors import InputError
 from isopleth.figures.comparisons import comparison_figure
 from isopleth.figures.fields import data_figure, field_figure
-from isopleth.figures.networks import filtered, network_frames
+from isopleth.figures.links import filtered
+from isopleth.figures.networks import network_frames
 from isopleth.figures.replays import ReplayFigure
 from isopleth.io.writers import provenance
 from isopleth.progress import Progress, silent
