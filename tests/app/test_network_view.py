@@ -8,7 +8,7 @@ from isopleth.errors import InputError
 from isopleth.progress import silent
 from isopleth_app.library import Library, own_source
 from isopleth_app.look import Look
-from isopleth_app.views.network import figures
+from isopleth_app.views.network import words
 from isopleth_app.views.network.picture import picture_of
 from isopleth_app.views.network.request import Studies
 from isopleth_app.views.network.settings import NetworkSettings
@@ -96,7 +96,7 @@ def test_a_model_calendar_draws_with_or_without_links(mode, lam):
     stage = Stage(shown.study.anomalies.nodes, shown.study.compares, Look(), print)
     stage.draw(shown)
     assert stage.maps[0].nodes.source.data["degree"].any() == (lam < 1)
-    assert figures.headlines(shown)[0][1].startswith("2401")
+    assert words.headlines(shown)[0][1].startswith("2401")
 
 
 @pytest.mark.parametrize(
@@ -117,7 +117,7 @@ def test_what_cannot_be_drawn_says_what_to_change(changes, mend):
 def test_too_many_nodes_for_the_solver_says_what_to_change():
     large = noise(pd.date_range("2000", periods=20), 110, 110)
     with pytest.raises(InputError, match=r"too many.*neighbourhood"):
-        picture(large, coarsen=1.0, anomalies=False)
+        picture(large, coarsen=1.0, anomalies=False, solver="bcd")
 
 
 def test_1982_and_1991_differ_by_more_than_their_shuffles(shared_data):
@@ -125,5 +125,5 @@ def test_1982_and_1991_differ_by_more_than_their_shuffles(shared_data):
     source = Library.of_files([str(file)]).own[0]
     shown = picture(source, mode="compare", first="1982", second="1991", lam=0.9)
     turnover = shown.result.summary.loc["turnover"]
-    assert figures.headlines(shown)[0][:2] == ("Two periods, 365 times each", "1982 and 1991")
+    assert words.headlines(shown)[0][:2] == ("Two periods, 365 times each", "1982 and 1991")
     assert turnover["observed"] > turnover["mean"]

@@ -158,4 +158,4 @@ def test_two_periods_of_a_launch_file_show_the_planted_change(visit, tmp_path):
         assert [links_drawn(tab, "first", [sign]) for sign in range(2)] == [2, 1]
         assert links_drawn(tab, "second") == 2
         assert sum(tab.data("shuffles")["count"]) == 39
-        assert float(headline(tab, "p")) <= 0.1
+        assert float(headline(tab, "More than noise?").rpartition("= ")[2]) <= 0.1

@@ -31,6 +31,8 @@ class LinkCurve:
         source.name, plot.title.visible = name, bool(title)
         links = plot.line("x", "links", source=source, color=MODEL, width=2)
         other = plot.line("x", "other", source=source, color=_SECOND, width=2, y_range_name="other")
+        if not dated:
+            plot.scatter("x", "links", source=source, color=MODEL, size=4)
         plot.y_range = models.DataRange1d(start=0, renderers=[links])
         plot.extra_y_ranges = {"other": models.DataRange1d(renderers=[other])}
         self._axis = models.LinearAxis(y_range_name="other", visible=dated)
@@ -61,9 +63,11 @@ class LinkCurve:
             self._label, self._item.label = label, value(label)
             self._hover.tooltips = [self._place, ("Links", "@links{0,0}"), (label, "@other")]
 
-    def mark(self, x: float) -> None:
-        """Move the mark."""
+    def mark(self, x: float, within: tuple[float, float] | None = None) -> None:
+        """Move the mark, on an axis that spans `within`."""
         self._mark.location = x
+        if within:
+            self.figure.x_range.update(start=within[0], end=within[1])
 
 
 class Histogram:

@@ -3,17 +3,18 @@
 from typing import Any
 
 import numpy as np
+import xarray as xr
 
 from isopleth.errors import InputError
-from isopleth.network.anomalies import Anomalies
-from isopleth.network.prepare import prepare_anomalies
+from isopleth.network.anomalies import MOST_DENSE_NODES, Anomalies
+from isopleth.network.prepare import DRAWN_AT_ONCE, prepare_anomalies
 from isopleth.network.times import as_array, date_text
 from isopleth.progress import Progress
 from isopleth_app.library import Source
 from isopleth_app.views.network.study import Study
 
-_SPARSE_NODES = 10_000
-"""How far grids are coarsened for neighbourhood selection: a map shows no more."""
+_MOST_VALUES, _MOST_NODES = 40_000_000, 100_000
+"""Grids are coarsened for neighbourhood selection until nodes times steps, and nodes, fit these."""
 _STUDIES_KEPT = 3
 
 
@@ -30,7 +31,7 @@ def variables_of(source: Source, progress: Progress) -> list[str]:
     return sorted(names, key=lambda name: not source.entry or name != source.entry.target)
 
 
-def preparation(asked: dict[str, Any]) -> dict[str, Any]:
+def _preparation(field: xr.DataArray, asked: dict[str, Any]) -> dict[str, Any]:
     """The arguments of `prepare_anomalies` that differ from its defaults."""
     given = {name: asked[name].strip() or None for name in ("region", "season", "period")} | {
         "coarsen": asked["coarsen"] or None,
@@ -39,9 +40,22 @@ def preparation(asked: dict[str, Any]) -> dict[str, Any]:
         "detrend": None if asked["detrend"] else False,
         "rank": {"yes": True, "no": False}.get(asked["rank"]),
         "min_coverage": None if asked["min_coverage"] == 0.7 else asked["min_coverage"],
-        "most_nodes": _SPARSE_NODES if asked["solver"] == "neighbourhood" else None,
+        "most_nodes": _most_nodes(field, asked),
     }
     return {"target": asked["target"]} | {k: v for k, v in given.items() if v is not None}
+
+
+def _most_nodes(field: xr.DataArray, asked: dict[str, Any]) -> int | None:
+    """None leaves the engine to coarsen a grid for the graphical lasso."""
+    if "obs" in field.dims or asked["coarsen"]:
+        return None
+    steps = field["time"].size
+    affordable = min(_MOST_VALUES // steps, _MOST_NODES)
+    if asked["solver"] == "neighbourhood":
+        return max(affordable, MOST_DENSE_NODES)
+    # Windows and shuffles take dozens of solves, and matrices take the graphical lasso.
+    once = asked["solver"] == "auto" and asked["mode"] == "whole"
+    return affordable if once and min(field.size // steps, affordable) > MOST_DENSE_NODES else None
 
 
 class Studies:
@@ -50,9 +64,11 @@ class Studies:
     def __init__(self) -> None:
         self._kept: dict[tuple[Any, ...], Study] = {}
 
-    def find(self, source: Source, asked: dict[str, Any], progress: Progress) -> Study:
-        """The study for these settings."""
-        how = preparation(asked)
+    def find(
+        self, source: Source, asked: dict[str, Any], progress: Progress
+    ) -> tuple[Study, dict[str, Any]]:
+        """The study for these settings, and the arguments that made its anomalies."""
+        how = _preparation(source.data(progress)[asked["target"]], asked)
         anomalies = source.cached(
             ("anomalies", *how.items()),
             lambda: prepare_anomalies(source.data(), progress=progress, **how),
@@ -61,17 +77,21 @@ class Studies:
         key = anomalies, *options.items()
         study = self._kept.pop(key, None) or Study(anomalies, options)
         self._kept = dict([*self._kept.items(), (key, study)][-_STUDIES_KEPT:])
-        return study
+        return study, how
 
 
 def _options(asked: dict[str, Any], anomalies: Anomalies) -> dict[str, Any]:
     options = {name: asked[name] for name in ("criterion", "solver", "rule")}
+    if asked["solver"] == "auto":
+        many = len(anomalies.nodes) > DRAWN_AT_ONCE and asked["mode"] != "matrices"
+        options["solver"] = "neighbourhood" if many else "bcd"
     if asked["mode"] == "windows":
         options["window"] = asked["window"].strip() or "auto"
         options |= {"stride": asked["stride"].strip()} if asked["stride"].strip() else {}
     if asked["mode"] == "compare":
         for name, half in zip(("first", "second"), _halves(anomalies), strict=True):
             options[name] = asked[name].strip() or half
+        options["shuffles"] = asked["shuffles"]
     return options
 
 

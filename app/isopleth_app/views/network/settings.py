@@ -7,8 +7,6 @@ import param
 
 from isopleth_app.settings import Settings
 
-_CHANGE_THE_NODES = {"target", "region", "season", "period", "coarsen", "step", "min_coverage"}
-
 
 class NetworkSettings(Settings):
     """With the data, these decide the whole picture."""
@@ -36,6 +34,12 @@ class NetworkSettings(Settings):
     frame = param.Integer(0, bounds=(0, None), label="Window number", doc="Counted from 0.")
     first = param.String("", label="First period", doc="Such as 1982, 1961/1990 or 1982-06.")
     second = param.String("", label="Second period", doc="It must not overlap the first.")
+    shuffles = param.Integer(
+        39,
+        bounds=(19, 999),
+        label="Shuffles",
+        doc="How often time is shuffled between the periods. More give a finer p, and take longer.",
+    )
     colour = param.Selector(
         objects={
             "By degree": "degree",
@@ -96,12 +100,13 @@ class NetworkSettings(Settings):
     )
     solver = param.Selector(
         objects={
+            "Chosen for the size": "auto",
             "Coordinate descent": "bcd",
             "ADMM, as in the paper": "admm",
             "Neighbourhood selection": "neighbourhood",
         },
         label="Solver",
-        doc="The first two give the same network. The last takes more nodes.",
+        doc="Descent and ADMM give the same network. Neighbourhood selection takes more nodes.",
     )
     rule = param.Selector(
         objects={"Both ends choose it": "and", "Either end chooses it": "or"},
@@ -115,6 +120,4 @@ class NetworkSettings(Settings):
             return {name: self.param[name].default for name in own}
         if changes.keys() & {"window", "stride"}:
             return {"frame": 0}
-        if "criterion" in changes:
-            return {"lam": None}
-        return {"node": -1} if changes.keys() & {"solver", *_CHANGE_THE_NODES} else {}
+        return {"lam": None} if "criterion" in changes else {}

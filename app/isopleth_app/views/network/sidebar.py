@@ -1,29 +1,37 @@
 """The Network tab's controls. Only those that apply to the data and the mode are shown."""
 
 import math
+from collections.abc import Callable
 
+import pandas as pd
 import panel as pn
 import panel_material_ui as pmui
 
 from isopleth import geo
+from isopleth.errors import InputError
 from isopleth.network.anomalies import Anomalies
+from isopleth.network.region import bounds
 from isopleth_app.parts import controls
 from isopleth_app.parts.controls import Control
 from isopleth_app.parts.text import Caption
-from isopleth_app.views.network import figures
+from isopleth_app.views.network import words
 from isopleth_app.views.network.charts import LinkCurve
-from isopleth_app.views.network.picture import Picture, names_of
+from isopleth_app.views.network.nodes import names_of
+from isopleth_app.views.network.picture import Picture
 from isopleth_app.views.network.settings import NetworkSettings
 from isopleth_app.views.network.study import LAMBDA_STEP, Study
 
 _MOST_NODES_LISTED = 2000
+_SHUFFLES = 19, 39, 99, 199, 499, 999
 
 
 class Sidebar:
     """`parts` go in the view's sidebar."""
 
-    def __init__(self, settings: NetworkSettings, datasets: dict[str, str]) -> None:
-        self._settings = settings
+    def __init__(
+        self, settings: NetworkSettings, datasets: dict[str, str], complain: Callable[[str], None]
+    ) -> None:
+        self._settings, self._complain, self._nodes = settings, complain, pd.DataFrame()
         self._dataset = controls.select(settings, "dataset", datasets)
         self._target = controls.select(settings, "target", {})
         self._lam = controls.slider(settings, "lam", LAMBDA_STEP)
@@ -37,10 +45,14 @@ class Sidebar:
         self._windows, self._periods = self._pair("window", "stride"), self._pair("first", "second")
         self._length = Control(settings, "min_km", pmui.IntSlider, end=20_000, margin=(2, 14))
         self._node = controls.select(settings, "node", {"None": -1})
-        self._step, self._rule = (
-            controls.select(settings, "step"),
-            controls.select(settings, "rule"),
-        )
+        self._place = pmui.TextInput(
+            label="Node nearest to", placeholder="20N,78E", description="Latitude, then longitude.",
+            size="small", sizing_mode="stretch_width", margin=(7, 14), visible=False,
+        )  # fmt: skip
+        self._place.param.watch(lambda event: self._choose_near(event.new), "value")
+        self._shuffles = controls.notched(settings, "shuffles", _SHUFFLES)
+        self._step = controls.select(settings, "step")
+        self._rule = controls.select(settings, "rule")
         self._notes = Caption(sizing_mode="stretch_width", margin=(8, 16))
         self._on_map = pn.Column(
             controls.select(settings, "colour"),
@@ -55,15 +67,15 @@ class Sidebar:
             *(self._windows, self._periods),
             pn.Row(self._lam, self._auto, sizing_mode="stretch_width"),
             pn.pane.Bokeh(self._path.figure, sizing_mode="stretch_width", margin=(4, 10, 0, 10)),
-            *(self._on_map, self._more(), self._notes),
+            *(self._on_map, self._shuffles, self._more(), self._notes),
         ]
 
     def suit_mode(self) -> None:
         """Show the chosen mode's controls."""
         mode = self._settings.mode
         self._windows.visible, self._periods.visible = mode == "windows", mode == "compare"
+        self._shuffles.widget.visible = mode == "compare"
         self._on_map.visible = mode != "matrices"
-        self._rule.widget.visible = self._settings.solver == "neighbourhood"
         self._auto.disabled = self._settings.lam is None
 
     def suit_data(self, datasets: dict[str, str], variables: list[str], is_table: bool) -> None:
@@ -74,10 +86,11 @@ class Sidebar:
 
     def suit_nodes(self, anomalies: Anomalies) -> None:
         """Offer these nodes, and lengths up to about the greatest between two of them."""
-        nodes = anomalies.nodes
-        listed = len(nodes) <= _MOST_NODES_LISTED
-        names = {f"{name} (node {k})": k for k, name in enumerate(names_of(nodes)) if listed}
-        self._node.sync(options={"None": -1} | names, visible=listed)
+        self._nodes = nodes = anomalies.nodes
+        listed = names_of(nodes) if len(nodes) <= _MOST_NODES_LISTED else []
+        names = {f"{name} (node {k})": k for k, name in enumerate(listed)}
+        self._node.sync(options={"None": -1} | names, visible=bool(listed))
+        self._place.visible = not listed
         lat, lon = nodes[["lat", "lon"]].to_numpy()[:: len(nodes) // 300 + 1].T
         widest = max(geo.distance_km(lat[:, None], lon[:, None], lat, lon).max(), 10)
         step = 10 ** max(round(math.log10(widest / 100)), 0)
@@ -89,8 +102,9 @@ class Sidebar:
         start = max(math.floor(min(study.low, lam) / LAMBDA_STEP + 1e-9), 1) * LAMBDA_STEP
         end = math.ceil(max(study.high, lam) / LAMBDA_STEP - 1e-9) * LAMBDA_STEP
         self._lam.sync(start=round(start, 2), end=round(end, 2), value=lam)
-        self._path.mark(lam)
-        self._notes.text = figures.notes(picture)
+        self._rule.widget.visible = not study.method.dense
+        self._path.mark(lam, within=(start, end))
+        self._notes.text = words.notes(picture)
         self.draw_path(study)
 
     def draw_path(self, study: Study) -> None:
@@ -102,6 +116,19 @@ class Sidebar:
         )
         self._path.show(path["lam"], path["links"], other, label)
 
+    def _choose_near(self, text: str) -> None:
+        north, _, east = text.partition(",")
+        if not text.strip():
+            self._settings.propose(node=-1)
+            return
+        try:
+            lat, lon = bounds([north, north, east, east])[::2]
+        except InputError:
+            self._complain(f"{text[:40]!r} is not a place. Write it as 20N,78E or -15,-70.")
+            return
+        away = geo.distance_km(lat, lon, self._nodes["lat"], self._nodes["lon"])
+        self._settings.propose(node=int(away.argmin()))
+
     def _text(self, name: str, placeholder: str, margin: tuple[int, ...] = (7, 14)) -> Control:
         return Control(self._settings, name, pmui.TextInput, placeholder=placeholder, margin=margin)
 
@@ -112,7 +139,7 @@ class Sidebar:
     def _more(self) -> pmui.Details:
         settings = self._settings
         rare = [
-            self._node,
+            *(self._node, self._place),
             self._text("region", "20S,20N,160E,90W"),
             self._text("season", "DJF"),
             self._text("period", "1961/1990"),

@@ -1,100 +1,25 @@
 """The maps and charts, built once for some nodes and then fed pictures."""
 
-from collections.abc import Callable, Mapping
-from functools import partial
+from collections.abc import Callable
 
-import numpy as np
 import pandas as pd
 import panel as pn
-from bokeh.models import PlainText, Title
-from bokeh.transform import transform
 
+from isopleth.figures.cells import cells_of
 from isopleth.network.anomalies import Anomalies
-from isopleth_app.look import ALARM, BASELINE, Look, Scale, legend_below
-from isopleth_app.maps.geomap import GeoMap
-from isopleth_app.maps.links import NEGATIVE, POSITIVE, Links
+from isopleth_app.look import Look, Scale
 from isopleth_app.maps.region import Region
+from isopleth_app.maps.zoom import Zoom
 from isopleth_app.parts.layout import plotted, room
 from isopleth_app.parts.table import Table
-from isopleth_app.views.network import charts, figures
-from isopleth_app.views.network.picture import Layer, Picture, names_of
+from isopleth_app.views.network import charts, words
+from isopleth_app.views.network.map import THREE_IN_A_ROW, NetworkMap
+from isopleth_app.views.network.nodes import names_of
+from isopleth_app.views.network.picture import Picture
 
-SIGNS = {"Positive link": POSITIVE, "Negative link": NEGATIVE}
-CHANGES = {"Kept": BASELINE, "Lost": "#a04fd0", "Gained": "#17a35c"}
-_THREE_IN_A_ROW, _CHARTS_BESIDE = 1.3, 2.0
-"""The widest maps, over their height, that suit each layout."""
-_TOOLTIPS = [("Node", "@name"), ("Links", "@degree"), ("Community", "@community")]
-
-
-class NetworkMap:
-    """Links, the nodes over them, and a ring round the chosen node."""
-
-    def __init__(
-        self,
-        name: str,
-        nodes: pd.DataFrame,
-        look: Look,
-        kinds: Mapping[str, str] = SIGNS,
-        linked: "NetworkMap | None" = None,
-    ) -> None:
-        region = Region.around(nodes["lat"], nodes["lon"], margin=0.03)
-        geomap = GeoMap(region, look, linked=linked.map if linked else None)
-        self.map: GeoMap = geomap
-        self._places = nodes[["lat", "lon"]].to_numpy()
-        self.title = PlainText(text="")
-        geomap.figure.title = Title(text=self.title)
-        self._links = Links(geomap, f"{name} links", list(kinds.values()))
-        # A legend leaves out the swatch of a line without data, which any band may be.
-        swatch = partial(geomap.figure.line, [np.nan], [np.nan], width=2)
-        legend_below(geomap.figure, {kind: swatch(color=hue) for kind, hue in kinds.items()})
-        in_a_row = name != "network" and region.aspect <= _THREE_IN_A_ROW
-        self.key = geomap.key("below" if in_a_row else "right")
-        geomap.figure.update(toolbar_inner=True, toolbar_location="right", min_border_left=44)
-        if name != "network" and not in_a_row:
-            geomap.figure.min_border_right = 80
-        self.key.mapper.nan_color = f"{BASELINE}55"
-        self.nodes = geomap.points(
-            f"{name} nodes",
-            tooltips=_TOOLTIPS if kinds is SIGNS else [_TOOLTIPS[0], ("Change", "@colour")],
-            columns=["colour"],
-            fill_color=transform("colour", self.key.mapper),
-            line_color=None,
-        )
-        blank = {"colour": np.full(len(nodes), np.nan)}
-        self.nodes.show(nodes["lat"], nodes["lon"], name=names_of(nodes), **blank)
-        self._ring = geomap.points(
-            f"{name} chosen", size=17, fill_color=None, line_color=ALARM, line_width=2.5
-        )
-        self.size = float(np.clip(135 / np.sqrt(len(nodes)), 2.5, 9))
-
-    def draw_links(self, edges: pd.DataFrame, node: int, kind: pd.Series | None = None) -> None:
-        """Draw the strongest of these links, or only one node's."""
-        strong, size = None, edges["partial_correlation"].abs()
-        if node >= 0:
-            edges = edges[(edges["node_a"] == node) | (edges["node_b"] == node)]
-            strong = 0.0
-        elif len(edges) > figures.MOST_LINKS_DRAWN:
-            edges = edges.loc[size.nlargest(figures.MOST_LINKS_DRAWN).index]
-        elif len(edges) < figures.FEW_LINKS:
-            strong = float(size.median()) / 2
-        ends = edges["lat_a"], edges["lon_a"], edges["lat_b"], edges["lon_b"]
-        if kind is None:
-            self._links.show(*ends, edges["partial_correlation"], strong=strong)
-        else:
-            # A link that comes or goes is a weak one, and would be lost among those that stay.
-            weight = np.where(kind[edges.index] == 0, 0.2, 0.5) + (node >= 0)
-            self._links.show(*ends, weight, kind=kind[edges.index], strong=1)
-        self._ring.show(*self._places[[node] if node >= 0 else []].T)
-
-    def draw(self, layer: Layer, picture: Picture) -> None:
-        """Draw a network. The nodes' places and names are in the browser already."""
-        node = picture.settings["node"]
-        self.draw_links(layer.edges, node)
-        self.key.show(picture.scale, picture.scale.title != "Community")
-        measures = ("colour", "degree", "community")
-        self.nodes.source.data.update({k: layer.nodes[k].to_numpy(np.float32) for k in measures})
-        filled = node >= 0 or picture.settings["colour"] == "community"
-        self.nodes.renderer.glyph.size = self.size * (1.5 if filled else 1)
+_CHARTS_BESIDE = 1.9
+"""The widest map, over its height, that has its charts beside it and not below."""
+_SMALL_DOTS, _LARGE_DOTS = 0.65, 1.5
 
 
 class Stage(pn.viewable.Viewer):
@@ -106,12 +31,13 @@ class Stage(pn.viewable.Viewer):
         super().__init__()
         self._compares = compares
         self._charted: tuple[Anomalies, int] | None = None
-        self.maps = [NetworkMap("first" if compares else "network", nodes, look)]
+        region, cells = Region.around(nodes["lat"], nodes["lon"], margin=0.03), cells_of(nodes)
+        names = ["first", "second", "change"] if compares else ["network"]
+        self.maps = [NetworkMap(name, nodes, cells, region, look) for name in names]
+        self._zoom = Zoom(region, self._follow)
         self._series = charts.Series()
         self._series_pane = plotted(self._series.figure)
         if compares:
-            self.maps.append(NetworkMap("second", nodes, look, linked=self.maps[0]))
-            self.maps.append(NetworkMap("change", nodes, look, CHANGES, self.maps[0]))
             labels = "Shuffles", "Observed"
             self._bars = charts.Histogram("shuffles", "Turnover against chance", "0%", labels)
             self._table = Table(
@@ -125,7 +51,7 @@ class Stage(pn.viewable.Viewer):
             self._others = plotted(self._course.figure), plotted(self._degrees.figure)
         self._bars_pane = plotted(self._bars.figure)
         for each in self.maps:
-            each.size *= 0.65 if compares else 1
+            self._zoom.follow(each.map.figure)
             each.nodes.on_click(clicked)
 
     def __panel__(self) -> pn.layout.ListLike:
@@ -134,7 +60,7 @@ class Stage(pn.viewable.Viewer):
         if not self._compares:
             outer, inner = (pn.Column, pn.Row) if aspect > _CHARTS_BESIDE else (pn.Row, pn.Column)
             return outer(*maps, inner(*self._others, *below, **room(0.36)), **whole)
-        if aspect > _THREE_IN_A_ROW:
+        if aspect > THREE_IN_A_ROW:
             corner = pn.Column(self._table, pn.Row(*below, **room(1)), margin=4, **room(1))
             rows = pn.Row(*maps[:2], **room(1)), pn.Row(maps[2], corner, **room(1))
         else:
@@ -145,12 +71,15 @@ class Stage(pn.viewable.Viewer):
     def draw(self, picture: Picture) -> None:
         """Send the browser a picture's data, and nothing else."""
         node, anomalies = picture.settings["node"], picture.study.anomalies
+        filled = node >= 0 or picture.settings["colour"] == "community"
+        size = (_LARGE_DOTS if filled else 1) * (_SMALL_DOTS if self._compares else 1)
         for each, layer in zip(self.maps, picture.layers, strict=False):
-            each.draw(layer, picture)
-            each.title.text = figures.map_title(layer, picture)
+            each.show_links(layer.edges, node, words.heading(layer, picture), self._zoom.window)
+            each.key.show(picture.scale, picture.scale.title != "Community")
+            each.nodes.show(picture.scale, size, **layer.nodes[["colour", "degree", "community"]])
         if node >= 0 and (anomalies, node) != self._charted:
             self._charted = anomalies, node
-            self._series.show(self.maps[0].nodes.source.data["name"][node], anomalies.series(node))
+            self._series.show(names_of(anomalies.nodes.iloc[[node]])[0], anomalies.series(node))
         self._series_pane.visible = node >= 0
         (self._draw_change if self._compares else self._draw_charts)(picture)
 
@@ -158,6 +87,10 @@ class Stage(pn.viewable.Viewer):
         """Let go of the theme."""
         for each in self.maps:
             each.map.close()
+
+    def _follow(self) -> None:
+        for each in self.maps:
+            each.follow(self._zoom.window)
 
     def _draw_charts(self, picture: Picture) -> None:
         windows, settings = picture.study.windows, picture.settings
@@ -175,16 +108,13 @@ class Stage(pn.viewable.Viewer):
             self._course.mark(middles[settings["frame"]])
 
     def _draw_change(self, picture: Picture) -> None:
-        changes, result = picture.changes, picture.result
-        kind = changes["change"].map({name.lower(): k for k, name in enumerate(CHANGES)})
-        self.maps[2].draw_links(changes, picture.settings["node"], kind)
-        self.maps[2].title.text = "Links gained, lost and kept"
-        before, after = (layer.nodes["degree"].to_numpy(np.float32) for layer in picture.layers)
-        scale = Scale.diverging("Change in degree", np.abs(after - before).max())
+        change, result, shown = self.maps[2], picture.result, picture.passing
+        change.show_links(shown.edges, picture.settings["node"], "The change", self._zoom.window)
+        gain = shown.nodes["degree_second"] - shown.nodes["degree_first"]
+        scale = Scale.diverging("Change in degree", gain.abs().max())
         # Maps that share a zoom must be of one size, so all three have a colour bar or none.
-        self.maps[2].key.show(scale, self.maps[0].key.bar.visible)
-        self.maps[2].nodes.source.data.update(colour=after - before)
-        self.maps[2].nodes.renderer.glyph.size = self.maps[2].size
+        change.key.show(scale, self.maps[0].key.bar.visible)
+        change.nodes.show(scale, _SMALL_DOTS, colour=gain)
         turnover = result.summary.loc["turnover", "observed"]
         self._bars.show([] if picture.is_sketch else result.shuffled["turnover"], turnover)
-        self._table.param.update(figures.change_table(picture))
+        self._table.param.update(words.change_table(picture))

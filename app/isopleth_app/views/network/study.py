@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from isopleth.errors import InputError
-from isopleth.network.anomalies import Anomalies
+from isopleth.network.anomalies import MOST_DENSE_NODES, Anomalies
 from isopleth.network.climate import climate_network, compare_periods
 from isopleth.network.links import Method
 from isopleth.network.measures import network_at
@@ -20,7 +20,7 @@ from isopleth.progress import Progress
 LAMBDA_STEP = 0.01
 _STEPS_AHEAD = 3
 _PATH_POINTS = 12
-_MOST_LINKS_CACHED, _MOST_CACHED = 1_000_000, 200
+_MOST_ROWS_CACHED, _MOST_CACHED = 1_000_000, 200
 
 Chore = Callable[[Progress], object]
 
@@ -36,6 +36,8 @@ class Study:
         self.anomalies, self.options = anomalies, options
         self.method = Method(options["solver"], options["rule"])
         self.compares, self.windows = "first" in options, list[np.ndarray]()
+        self.is_large = len(anomalies.nodes) > MOST_DENSE_NODES
+        """Whether a solve is too dear to make unasked."""
         self.sample = anomalies
         """The times that the range of lambda and its path describe."""
         if self.compares:
@@ -53,8 +55,7 @@ class Study:
     def chosen(self, progress: Progress) -> float:
         """The lambda that the engine picks."""
         if self._chosen is None and self.compares:
-            options = {**self.options, "shuffles": 1}
-            self._chosen = compare_periods(self.anomalies, progress=progress, **options).lam
+            self._chosen = self._unshuffled(progress=progress).lam
             self.reason = f"Chose lambda {self._chosen:g}, the larger of the periods' own choices."
         if self._chosen is None:
             self._chosen, self.reason = self._choose(progress)
@@ -64,7 +65,10 @@ class Study:
         """What the public job gives."""
         job = compare_periods if self.compares else climate_network
         solve = partial(job, self.anomalies, lam=lam, resamples=resamples, **self.options)
-        return self._cached((lam, resamples), lambda: solve(progress=progress))
+        found = self._cached((lam, resamples), lambda: solve(progress=progress))
+        if self.is_large and self.sample is self.anomalies:
+            self._path = {lam: {"lam": lam, "links": len(found.edges)}} | self._path
+        return found
 
     def is_quick(self, lam: float, resamples: int) -> bool:
         """Whether the result comes as soon as a sketch would."""
@@ -78,7 +82,7 @@ class Study:
         def solve() -> Any:
             given: dict[str, Any] = {"lam": lam, "resamples": resamples, "progress": progress}
             if self.compares:
-                return compare_periods(self.anomalies, shuffles=1, **given, **self.options)
+                return self._unshuffled(**given)
             return network_at(self.anomalies.take(self.windows[frame]), method=self.method, **given)
 
         return self._cached((lam, resamples, frame), solve)
@@ -96,6 +100,8 @@ class Study:
 
     def chores(self, lam: float, frame: int) -> Iterator[Chore]:
         """Work to do while the user looks: the slider's next steps, the path, further steps."""
+        if self.is_large:
+            return
         grid = np.arange(self.low // LAMBDA_STEP, 1 + self.high // LAMBDA_STEP) * LAMBDA_STEP
         near = sorted(grid.round(2).tolist(), key=lambda each: abs(each - lam))
         steps = [partial(self.sketch, each, 0, frame) for each in near if each not in (0, lam)]
@@ -107,6 +113,9 @@ class Study:
             if all(abs(each - known) > spacing / 2 for known in self._path):
                 yield partial(self._extend_path, each)
         yield from steps[2 : 2 * _STEPS_AHEAD]
+
+    def _unshuffled(self, **given: Any) -> Any:
+        return compare_periods(self.anomalies, **{**self.options, "shuffles": 1}, **given)
 
     def _choose(self, progress: Progress) -> tuple[float, str]:
         criterion = self.options["criterion"]
@@ -124,7 +133,7 @@ class Study:
     def _cached(self, key: Hashable, solve: Callable[[], Any]) -> Any:
         found = self._cache.get(key) or solve()
         others = [item for item in self._cache.items() if item[0] != key][-_MOST_CACHED:]
-        links = np.cumsum([len(network.edges) for _, network in reversed(others)])
-        too_old = int((links > _MOST_LINKS_CACHED).sum())
+        rows = np.cumsum([len(each.edges) + len(each.nodes) for _, each in reversed(others)])
+        too_old = int((rows > _MOST_ROWS_CACHED).sum())
         self._cache = dict([*others[too_old:], (key, found)])
         return found

@@ -16,7 +16,7 @@ from isopleth_app.parts.player import Player
 from isopleth_app.parts.text import Readout
 from isopleth_app.runner import Runner
 from isopleth_app.views.base import View
-from isopleth_app.views.network import figures
+from isopleth_app.views.network import words
 from isopleth_app.views.network.matrices import MatrixPair
 from isopleth_app.views.network.picture import Picture, picture_of
 from isopleth_app.views.network.request import Studies, variables_of
@@ -44,7 +44,7 @@ class NetworkView(View):
         self._source: Source | None = None
         self._variables: list[str] = []
         self._drawn: Picture | None = None
-        self._controls = Sidebar(self.settings, self._datasets())
+        self._controls = Sidebar(self.settings, self._datasets(), self.complain)
         self.sidebar[:] = self._controls.parts
         self.player = Player(SPEEDS, speed=2, unit="windows")
         self.player.param.watch(lambda event: self._seek(event.new), "position")
@@ -103,6 +103,9 @@ class NetworkView(View):
         newest = not self.runner.busy
         if not newest and not (self._drawn and self._drawn.study is picture.study):
             return
+        if picture.settings["node"] >= 0 and self._drawn and not _same_nodes(self._drawn, picture):
+            self.settings.node = -1  # Its number now means another place.
+            return
         self._draw(picture)
         if not newest:
             return
@@ -120,7 +123,7 @@ class NetworkView(View):
 
     def _draw(self, picture: Picture) -> None:
         before, anomalies = self._drawn, picture.study.anomalies
-        same_nodes = before and before.study.anomalies.nodes.equals(anomalies.nodes)
+        same_nodes = before and _same_nodes(before, picture)
         if not same_nodes:
             self._controls.suit_nodes(anomalies)
         if not (before and same_nodes and _layout(before) == _layout(picture)):
@@ -129,7 +132,7 @@ class NetworkView(View):
             self.stage.draw(picture)
         elif self.stage and picture.matrices:
             self.stage.show(picture.matrices)
-        self._drawn, self._readout.items = picture, figures.headlines(picture)
+        self._drawn, self._readout.items = picture, words.headlines(picture)
 
     def _set_stage(self, picture: Picture) -> None:
         if isinstance(self.stage, Stage):
@@ -181,6 +184,10 @@ class NetworkView(View):
                     self._work_ahead(study, chores)
 
         self.ahead.submit(work, done, quiet=True)
+
+
+def _same_nodes(one: Picture, other: Picture) -> bool:
+    return one.study.anomalies.nodes.equals(other.study.anomalies.nodes)
 
 
 def _layout(picture: Picture) -> str:

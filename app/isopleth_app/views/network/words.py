@@ -2,13 +2,12 @@
 
 from typing import Any
 
+from isopleth.figures.links import verdict
 from isopleth.network.communities import UNLINKED
 from isopleth_app.parts.text import figure
 from isopleth_app.views.network.picture import Layer, Picture
 
-MOST_LINKS_DRAWN = 50_000
-FEW_LINKS = 300
-"""Fewer links than this hide nothing, so all of them are drawn boldly."""
+_CLICK = "Click a node for its links, correlations and series."
 
 Headline = tuple[str, str, str]
 
@@ -22,18 +21,30 @@ def headlines(picture: Picture) -> list[Headline]:
     return [first, lam, *rest, nodes]
 
 
-def map_title(layer: Layer, picture: Picture) -> str:
-    """What a map shows, where the headlines do not say."""
-    node, edges, attrs = picture.settings["node"], layer.edges, layer.network.attrs
-    count = _links(len(edges))
+def heading(layer: Layer, picture: Picture) -> str:
+    """Which of a comparison's periods a map shows. A lone map needs no name."""
+    return _span(layer.network.attrs) if picture.study.compares else ""
+
+
+def map_title(heading: str, drawn: int, in_view: int | None, node: int) -> str:
+    """What a map shows. `in_view` is None if all links are drawn, wherever they are.
+
+    >>> map_title("1982", 3000, 41_000, -1)
+    '1982: strongest 3,000 of 41,000 links in view'
+    """
+    count = _links(drawn)
     if node >= 0:
-        count = f"The chosen node has {_links(layer.nodes['degree'].iloc[node])}"
-    elif len(edges) > MOST_LINKS_DRAWN:
-        count = f"The strongest {MOST_LINKS_DRAWN:,} of {count}"
-    elif not picture.study.compares:
-        hint = "Lower lambda, or loosen the filters, to see links."
-        return "Click a node for its links, correlations and series." if len(edges) else hint
-    return f"{_span(attrs)}: {count.lower()}" if picture.study.compares else count
+        count += " at the chosen node"
+    elif in_view is not None:
+        count = f"{'all' if drawn == in_view else f'strongest {drawn:,} of'} {_links(in_view)}"
+        count += " in view"
+    if heading:
+        return f"{heading}: {count}"
+    if node >= 0:
+        return f"{count}. Click it again to let go."
+    if in_view is not None:
+        return f"{count.capitalize()}. " + ("Zoom in for more." if drawn < in_view else _CLICK)
+    return _CLICK if drawn else "Lower lambda, or loosen the filters, to see links."
 
 
 def change_table(picture: Picture) -> dict[str, Any]:
@@ -60,6 +71,8 @@ def notes(picture: Picture) -> str:
     entry = picture.source.entry
     done = picture.study.anomalies.notes if picture.is_sketch else picture.result.notes
     reason = [picture.study.reason] * (picture.settings["lam"] is None)
+    if picture.settings["solver"] == "auto" and not picture.study.method.dense:
+        reason.append("Used neighbourhood selection, which suits this many nodes.")
     return " ".join([*done, *reason, *([f"Data: {entry.credit}."] if entry else [])])
 
 
@@ -93,8 +106,7 @@ def _single(picture: Picture) -> list[Headline]:
 
 
 def _compared(picture: Picture) -> list[Headline]:
-    settings, result, counts = picture.settings, picture.result, picture.changes["change"]
-    p_value = float("nan") if picture.is_sketch else result.p_value
+    settings, result, counts = picture.settings, picture.result, picture.passing.edges["change"]
     return [
         (
             f"Two periods, {result.first.attrs['samples']:,} times each",
@@ -105,5 +117,9 @@ def _compared(picture: Picture) -> list[Headline]:
             (name.capitalize(), f"{(counts == name).sum():,}", f"Links shown that were {name}.")
             for name in ("gained", "lost", "kept")
         ),
-        ("p", figure(p_value, ".3f"), "The share of shuffles with at least this much turnover."),
+        (
+            "More than noise?",
+            "…" if picture.is_sketch else verdict(result.p_value),
+            "p is the share of shuffles with at least this much turnover. Yes means 0.05 or less.",
+        ),
     ]
