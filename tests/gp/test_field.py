@@ -159,9 +159,9 @@ def test_the_dependency_graph_joins_near_training_stations():
     [
         ({}, set()),
         ({"complement_threshold": 0.7}, set()),
-        ({"rank": 12}, {"baseline", "comparison"}),
+        ({"rank": 12}, {"baseline"}),
         ({"n_clusters": 3}, {"partition", "experts"}),
-        ({"kernel": "matern52"}, {"experts", "baseline", "comparison"}),
+        ({"kernel": "matern52"}, {"experts", "baseline"}),
     ],
     ids=str,
 )

@@ -12,10 +12,11 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from isopleth.arrays import unmasked
 from isopleth.errors import InputError
 from isopleth.gp.cache import StepCache, cached
-from isopleth.gp.chunks import CHUNK_ROWS, Training, in_order, slices
+from isopleth.gp.chunks import CHUNK_ROWS, Training, slices, task_slices
 from isopleth.gp.kernels import Floats, Integers, kernel_code
 from isopleth.gp.search import Hyperparameters, search
 from isopleth.progress import Progress, silent
+from isopleth.tasks import in_order
 from isopleth.threads import single_threaded
 
 MOST_RANK = 4000
@@ -44,7 +45,8 @@ class GaussianProcess(RegressorMixin, BaseEstimator):
     random_state
         The seed of the sample.
     n_jobs
-        Threads, or -1 for one per core. The result does not depend on it.
+        Threads, or -1 for one per core. An active Dask client takes their place. The result
+        depends on neither.
     """
 
     kernel: str
@@ -80,19 +82,20 @@ class GaussianProcess(RegressorMixin, BaseEstimator):
         check_is_fitted(self)
         inputs = self._validated(X, reset=False)
         mean, std = np.empty(len(inputs)), np.empty(len(inputs))
-
-        def fill(rows: slice) -> None:
-            mean[rows], variance, _ = self.moments(inputs[rows])
-            std[rows] = np.sqrt(np.where(variance < 0, np.nan, variance))
-
-        list(
-            in_order(fill, slices(len(mean), self.chunk_rows), self.n_jobs, progress, "Predicting")
-        )
+        spans = task_slices(len(inputs), self.chunk_rows)
+        chunks = [inputs[rows] for rows in spans]
+        parts = in_order(self._mean_and_std, chunks, progress, "Predicting", n_jobs=self.n_jobs)
+        for rows, values in zip(spans, parts, strict=True):
+            mean[rows], std[rows] = values
         return (mean, std) if return_std else mean
 
     def moments(self, X: Floats) -> tuple[Floats, Floats, Integers]:
         """The mean, variance and cluster of one chunk of finite, C-ordered rows."""
         raise NotImplementedError
+
+    def clusters(self, X: Floats) -> Integers:
+        """The cluster alone, of any number of such rows."""
+        return np.ones(len(X), dtype=np.intp)
 
     def check_size(self, n_rows: int) -> None:
         """Refuse more training rows than the model can hold."""
@@ -103,6 +106,12 @@ class GaussianProcess(RegressorMixin, BaseEstimator):
 
     def _fit(self, training: Training, progress: Progress, cache: StepCache | None) -> None:
         raise NotImplementedError
+
+    def _mean_and_std(self, X: Floats) -> tuple[Floats, Floats]:
+        mean, variance = np.empty((2, len(X)))
+        for rows in slices(len(X), self.chunk_rows):
+            mean[rows], variance[rows], _ = self.moments(X[rows])
+        return mean, np.sqrt(np.where(variance < 0, np.nan, variance))
 
     def _validated(self, *arrays: ArrayLike, **options: bool) -> Any:
         try:

@@ -1,8 +1,8 @@
 """Block-GP (Das and Srivastava 2010): a mixture of low-rank experts, one for each regime."""
 
 import warnings
-from collections.abc import Sequence
-from functools import reduce
+from collections.abc import Callable, Sequence
+from functools import partial, reduce
 from numbers import Real
 from typing import Self
 
@@ -15,15 +15,16 @@ from isopleth.errors import InputError
 from isopleth.gp import expert, mixture
 from isopleth.gp.base import GaussianProcess, check_count
 from isopleth.gp.cache import StepCache, cached
-from isopleth.gp.chunks import Chunk, Training, distinct_rows, in_order, slices
-from isopleth.gp.expert import Basis, Statistics
+from isopleth.gp.chunks import Training, distinct_rows, slices
+from isopleth.gp.expert import Basis
 from isopleth.gp.gate import COMPLEMENT, Gate, fit_gate, route
 from isopleth.gp.kernels import Floats, Integers, kernel_code
 from isopleth.gp.lowrank import rank_budget
 from isopleth.gp.partition import LEAST_ROWS, spectral_partition
-from isopleth.gp.pivots import tuned_basis
+from isopleth.gp.pivots import Budget, tuned_basis
 from isopleth.gp.search import Hyperparameters, least_variance, search
 from isopleth.progress import Progress, part, silent
+from isopleth.tasks import in_order, run_each
 from isopleth.threads import single_threaded
 
 DEFAULT_THRESHOLD = 1.0
@@ -82,27 +83,28 @@ class BlockGP(GaussianProcess):
     def moments(self, X: Floats) -> tuple[Floats, Floats, Integers]:
         return mixture.predict(self.gate_, self.threshold_, self.experts_, X)
 
+    def clusters(self, X: Floats) -> Integers:
+        parts = [route(self.gate_, self.threshold_, X[rows])[1] for rows in slices(len(X))]
+        return np.concatenate(parts)
+
     def priors(self) -> dict[int, Hyperparameters]:
         return {label: each.prior for label, each in self.experts_.items()}
 
     def predict_cluster(self, X: ArrayLike) -> Integers:
         """Each row's cluster, from 1, or 0 for the complement."""
-        return np.concatenate([route(self.gate_, self.threshold_, x)[1] for x in self._chunks(X)])
+        check_is_fitted(self)
+        return self.clusters(self._validated(X, reset=False))
 
     def predict_membership(self, X: ArrayLike) -> Floats:
         """The weight of each expert in each row's prediction. Column 0 is the complement's."""
-        return np.hstack([route(self.gate_, self.threshold_, x)[0] for x in self._chunks(X)]).T
+        check_is_fitted(self)
+        return route(self.gate_, self.threshold_, self._validated(X, reset=False))[0].T
 
     def refit_experts(self, training: Training, progress: Progress = silent) -> Self:
         """Fit the experts afresh to rows that include the earlier ones, keeping the clusters."""
         with single_threaded():
             self._fit_experts(training, self.gate_, progress, None)
         return self
-
-    def _chunks(self, X: ArrayLike) -> list[Floats]:
-        check_is_fitted(self)
-        inputs = self._validated(X, reset=False)
-        return [inputs[rows] for rows in slices(len(inputs))]
 
     def _fit(self, training: Training, progress: Progress, cache: StepCache | None) -> None:
         if not isinstance(self.complement_threshold, Real) or not self.complement_threshold > 0:
@@ -143,22 +145,21 @@ class BlockGP(GaussianProcess):
         first = part(progress, 0.0, 0.25)
         priors = cached(cache, "experts", key, lambda: self._first_experts(X, y, gate, first))
         threshold, bases = self._bases(X, y, gate, priors, part(progress, 0.25, 0.5))
-
-        def summarise(chunk: Chunk) -> dict[int, Statistics]:
-            return mixture.statistics(gate, threshold, bases, *chunk())
-
-        fitting = part(progress, 0.5, 1.0)
-        parts = in_order(summarise, training.chunks, self.n_jobs, fitting, "Fitting all rows")
+        add_up, fitting = (
+            partial(mixture.statistics, gate, threshold, bases),
+            part(progress, 0.5, 1),
+        )
+        parts = in_order(add_up, training.chunks, fitting, "Fitting all rows", n_jobs=self.n_jobs)
         totals, floor = reduce(mixture.add, parts), least_variance(y)
         experts = {k: expert.solve(bases[k], totals[k], floor)[0] for k in sorted(bases)}
         several = len(experts) > 1
         self.experts_ = mixture.calibrate(gate, threshold, experts, X, y) if several else experts
         self.gate_, self.threshold_, self.n_clusters_ = gate, threshold, len(priors)
 
-    def _search(self, X: Floats, y: Floats, n_clusters: int) -> Hyperparameters:
+    def _searcher(self, n_clusters: int) -> Callable[[tuple[Floats, Floats]], Hyperparameters]:
         # A search costs the cube of its rows, and many experts each have less to learn.
         size = max(round(self.sample_size / np.sqrt(n_clusters)), LEAST_ROWS)
-        return search(kernel_code(self.kernel), X, y, self._groups(), size)
+        return partial(_search, kernel_code(self.kernel), self._groups(), size)
 
     def _first_experts(
         self, X: Floats, y: Floats, gate: Gate, progress: Progress
@@ -166,11 +167,9 @@ class BlockGP(GaussianProcess):
         """Step 2: a Gaussian process for each cluster, on a sample of its rows."""
         clusters = route(gate, mixture.NO_COMPLEMENT, X)[1]
         labels = range(1, gate.owners.max() + 1)
-
-        def train(label: int) -> Hyperparameters:
-            return self._search(X[clusters == label], y[clusters == label], len(labels))
-
-        priors = in_order(train, labels, self.n_jobs, progress, "Training experts")
+        own = [(X[clusters == label], y[clusters == label]) for label in labels]
+        train = self._searcher(len(labels))
+        priors = in_order(train, own, progress, "Training experts", n_jobs=self.n_jobs)
         return dict(zip(labels, priors, strict=True))
 
     def _bases(
@@ -187,7 +186,7 @@ class BlockGP(GaussianProcess):
         budget, floor = rank_budget(self.rank, len(priors)), least_variance(y)
         outside = clusters == COMPLEMENT
         if outside.sum() >= LEAST_ROWS:
-            priors = {COMPLEMENT: self._search(X[outside], y[outside], len(priors)), **priors}
+            priors = {COMPLEMENT: self._searcher(len(priors))((X[outside], y[outside])), **priors}
         else:
             threshold = mixture.NO_COMPLEMENT
             weights, _ = route(gate, threshold, X)
@@ -195,13 +194,10 @@ class BlockGP(GaussianProcess):
             raise InputError(
                 f"A complement_threshold of {threshold} bits leaves a cluster empty. Raise it."
             )
-
-        def retrain(member: tuple[int, Integers, Floats]) -> Basis:
-            label, rows, share = member
-            return tuned_basis(priors[label], X[rows], y[rows], share, budget, floor)
-
-        members = list(mixture.members(weights, priors))
-        bases = in_order(retrain, members, self.n_jobs, progress, "Retraining experts")
+        members = mixture.members(weights, priors)
+        own = [(priors[label], X[rows], y[rows], share) for label, rows, share in members]
+        retrain = partial(_retrained, budget, floor)
+        bases = in_order(retrain, own, progress, "Retraining experts", n_jobs=self.n_jobs)
         return threshold, dict(zip(priors, bases, strict=True))
 
     def _choose_count(self, training: Training, progress: Progress) -> int:
@@ -210,16 +206,34 @@ class BlockGP(GaussianProcess):
         counts = [k for k in CANDIDATE_CLUSTERS if k * LEAST_ROWS <= len(y) - held]
         if len(counts) < 2:
             return 1
-        rest, losses = Training.from_arrays(X[held:], y[held:], self.random_state), []
-        for done, count in enumerate(counts):
-            trial = clone(self)
-            trial.n_features_in_ = self.n_features_in_
-            step = part(progress, done / len(counts), (done + 1) / len(counts))
-            trial._fit_count(rest, count, step, None)
-            mean, variance, _ = trial.moments(X[:held])
-            losses.append((y[:held] - mean) ** 2 / variance + np.log(variance))
+        rest = Training.from_arrays(X[held:], y[held:], self.random_state)
+        trial = partial(_losses, clone(self), rest, X[:held], y[:held])
+        losses = run_each(trial, counts, progress, "Counting clusters", n_jobs=self.n_jobs)
         excess = np.array(losses) - min(losses, key=np.mean)
         return counts[np.argmax(excess.mean(axis=1) <= excess.std(axis=1) / np.sqrt(held))]
+
+
+def _search(
+    kernel: int, groups: Integers, size: int, rows: tuple[Floats, Floats]
+) -> Hyperparameters:
+    return search(kernel, *rows, groups, size)
+
+
+def _retrained(
+    budget: Budget, floor: float, member: tuple[Hyperparameters, Floats, Floats, Floats]
+) -> Basis:
+    return tuned_basis(*member, budget, floor)
+
+
+def _losses(
+    unfitted: BlockGP, training: Training, X: Floats, y: Floats, count: int, progress: Progress
+) -> Floats:
+    """Twice the negative log density of held-out rows, under a model of `count` clusters."""
+    trial = clone(unfitted)
+    trial.n_features_in_ = X.shape[1]
+    trial._fit_count(training, count, progress, None)
+    mean, variance, _ = trial.moments(X)
+    return (y - mean) ** 2 / variance + np.log(variance)
 
 
 def _find_gate(X: Floats, groups: Integers, n_clusters: int, seed: int | None) -> Gate:

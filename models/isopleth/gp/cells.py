@@ -1,7 +1,7 @@
-"""A grid or a station table as rows for an estimator, built a chunk at a time."""
+"""Choosing the time and the inputs of a field, and turning its cells into rows."""
 
 from collections.abc import Sequence
-from functools import cached_property, partial
+from functools import cached_property
 
 import numpy as np
 import xarray as xr
@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 
 from isopleth.errors import InputError, unknown
 from isopleth.geo import cartesian_km
-from isopleth.gp.chunks import SAMPLE_ROWS, Training, sample_rows, slices
 from isopleth.gp.kernels import Floats, Integers
 from isopleth.io.calendars import rows_between
 from isopleth.io.grids import cell_positions
@@ -19,7 +18,6 @@ Mask = NDArray[np.bool_]
 POSITION = "position"
 """The input that stands for latitude and longitude: three columns in km with one length scale."""
 
-MOST_CELLS = 100_000_000
 _NAMES_OF_POSITION = {POSITION, "lat", "lon", "latitude", "longitude"}
 
 
@@ -74,20 +72,12 @@ def choose_inputs(data: xr.Dataset, target: str, inputs: Sequence[str] | str | N
 
 
 class Cells:
-    """The target and inputs of every cell or station, flat and in their stored types."""
+    """The target and inputs of a tile's cells or a table's stations, flat and as stored."""
 
     def __init__(self, data: xr.Dataset, target: str, inputs: Sequence[str]) -> None:
-        self.data, self.inputs = _flat_enough(data, target), list(inputs)
-        self.template = self.data[target]
-        self.is_table, self.has_position = "obs" in data.dims, POSITION in inputs
-        if self.template.size > MOST_CELLS:
-            raise InputError(
-                f"{target!r} has {self.template.size:,} cells, and a field takes at most "
-                f"{MOST_CELLS:,}. Cut out a region or coarsen the grid."
-            )
+        self.data, self.template, self.has_position = data, data[target], POSITION in inputs
         self.target = self._column(target)
         self.columns = [self._column(name) for name in inputs if name != POSITION]
-        self.groups = [*range(len(self.columns)), *[len(self.columns)] * 3 * self.has_position]
         self.usable: Mask = np.ones(len(self.target), dtype=bool)
         for column in [*self.columns, *(self.positions if self.has_position else ())]:
             self.usable &= np.isfinite(column)
@@ -96,14 +86,14 @@ class Cells:
     @cached_property
     def positions(self) -> tuple[Floats, Floats]:
         """Latitude and longitude of each row."""
-        if self.is_table:
+        if "obs" in self.data.dims:
             return self._column("lat"), self._column("lon")
         lat, lon = cell_positions(self.data)
         return np.ravel(lat), np.ravel(lon)
 
     def matrix(self, rows: Integers) -> Floats:
         """The inputs of some rows."""
-        X = np.empty((len(rows), len(self.groups)))
+        X = np.empty((len(rows), len(self.columns) + 3 * self.has_position))
         for axis, column in enumerate(self.columns):
             X[:, axis] = column.take(rows)
         if self.has_position:
@@ -114,45 +104,13 @@ class Cells:
         """The inputs and target of some rows."""
         return self.matrix(rows), self.target.take(rows).astype(np.float64)
 
-    def sample(self, mask: Mask, size: int, seed: int) -> tuple[Floats, Floats]:
-        """Up to `size` of the marked rows, in random order."""
-        rows = np.flatnonzero(mask)
-        return self.load(rows[sample_rows(len(rows), size, seed)])
-
-    def training(self, mask: Mask, seed: int) -> Training:
-        """The marked rows, to fit on."""
-
-        def load(chunk: slice) -> tuple[Floats, Floats]:
-            return self.load(marked(mask, chunk))
-
-        chunks = [partial(load, chunk) for chunk in slices(len(mask)) if mask[chunk].any()]
-        return Training(*self.sample(mask, SAMPLE_ROWS, seed), chunks, int(mask.sum()))
+    def fingerprint(self) -> Floats:
+        """A few sums that other data is unlikely to share."""
+        columns = self.target, *self.columns
+        return np.array([np.nansum(np.abs(each[::97], dtype=float)) for each in columns])
 
     def _column(self, name: str) -> Floats:
-        variable = self.data[name].variable
-        if variable.dtype.kind not in "fiubM":
-            raise InputError(f"{name!r} does not hold numbers. Choose another variable.")
-        if not set(variable.dims) <= set(self.template.dims):
-            raise InputError(f"{name!r} is not on the same cells as {self.template.name!r}.")
-        values = variable.set_dims(dict(self.template.sizes)).to_numpy().ravel()
+        values = self.data.variables[name].set_dims(dict(self.template.sizes)).to_numpy().ravel()
         if values.dtype.kind == "M":
             return (values - np.datetime64("1970-01-01")) / np.timedelta64(1, "D")
         return values
-
-
-def marked(mask: Mask, chunk: slice) -> Integers:
-    """The numbers of the marked rows within a chunk."""
-    return np.flatnonzero(mask[chunk]) + chunk.start
-
-
-def _flat_enough(data: xr.Dataset, target: str) -> xr.Dataset:
-    """The data on one list of stations, or on the two axes of a map."""
-    if "obs" in data.dims:
-        return data
-    extra = data[target].dims[:-2]
-    for dim in extra:
-        if data.sizes[dim] > 1:
-            raise InputError(f"{target!r} has {data.sizes[dim]} values of {dim!r}. Select one.")
-    if data[target].ndim < 2:
-        raise InputError(f"{target!r} is not a map. Choose a variable that has both axes.")
-    return data.squeeze(extra)

@@ -1,27 +1,21 @@
-"""Work in chunks on a pool of threads, with results that do not depend on the number of threads."""
+"""Rows in chunks, whose bounds do not depend on the number of threads or workers."""
 
-from collections import deque
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Callable, Sequence
 from functools import partial
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from joblib import effective_n_jobs
 
 from isopleth.gp.kernels import Floats, Integers
-from isopleth.progress import Progress
-from isopleth.threads import single_threaded
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 CHUNK_ROWS = 32_768
+CHUNKS_PER_TASK = 8
 SAMPLE_ROWS = 30_000
+_PLENTY = 32
 
 Chunk = Callable[[], tuple[Floats, Floats]]
-"""Loads some rows' inputs and target."""
+"""Loads some rows' inputs and target. It holds only its own part, as it may go to a worker."""
 
 
 class Training(NamedTuple):
@@ -34,16 +28,18 @@ class Training(NamedTuple):
 
     @classmethod
     def from_arrays(cls, X: Floats, y: Floats, seed: int | None) -> "Training":
-        def load(rows: slice) -> tuple[Floats, Floats]:
-            return X[rows], y[rows]
-
         rows = sample_rows(len(y), SAMPLE_ROWS, seed)
-        return cls(X[rows], y[rows], [partial(load, each) for each in slices(len(y))], len(y))
+        chunks = [partial(_held, X[each], y[each]) for each in task_slices(len(y))]
+        return cls(X[rows], y[rows], chunks, len(y))
 
     def load(self) -> tuple[Floats, Floats]:
         """Every row at once, in the order given."""
         inputs, targets = zip(*(chunk() for chunk in self.chunks), strict=True)
         return np.concatenate(inputs), np.concatenate(targets)
+
+
+def _held(X: Floats, y: Floats) -> tuple[Floats, Floats]:
+    return X, y
 
 
 def sample_rows(n_rows: int, size: int, seed: int | None) -> Integers:
@@ -61,34 +57,6 @@ def slices(n_rows: int, size: int = CHUNK_ROWS) -> list[slice]:
     return [slice(start, start + size) for start in range(0, n_rows, size)]
 
 
-def in_order(
-    function: Callable[[Item], Result],
-    items: Sequence[Item],
-    n_jobs: int,
-    progress: Progress,
-    step: str,
-) -> Iterator[Result]:
-    """Yield each item's result. Few run ahead, so memory is bounded and cancelling is prompt."""
-    workers = min(effective_n_jobs(n_jobs), len(items))
-    progress(0.0, step)
-    with single_threaded():
-        results = _ahead(function, items, workers) if workers > 1 else map(function, items)
-        for done, result in enumerate(results, start=1):
-            progress(done / len(items), step)
-            yield result
-
-
-def _ahead(
-    function: Callable[[Item], Result], items: Sequence[Item], workers: int
-) -> Iterator[Result]:
-    pool = ThreadPoolExecutor(workers)
-    pending: deque[Future[Result]] = deque()
-    try:
-        for item in items:
-            pending.append(pool.submit(function, item))
-            if len(pending) > 2 * workers:
-                yield pending.popleft().result()
-        while pending:
-            yield pending.popleft().result()
-    finally:
-        pool.shutdown(cancel_futures=True)
+def task_slices(n_rows: int, size: int = CHUNK_ROWS) -> list[slice]:
+    """Slices for tasks: of `size` rows or, once there are plenty of those, of several times it."""
+    return slices(n_rows, size * min(max(n_rows // (_PLENTY * size), 1), CHUNKS_PER_TASK))

@@ -4,8 +4,10 @@ import json
 from collections.abc import Sequence
 from copy import copy
 from dataclasses import asdict
+from itertools import pairwise
 from typing import Any
 
+import numpy as np
 import xarray as xr
 
 from isopleth.datasets import CATALOGUE
@@ -15,16 +17,18 @@ from isopleth.gp import summary
 from isopleth.gp.base import GaussianProcess
 from isopleth.gp.block import DEFAULT_THRESHOLD, BlockGP
 from isopleth.gp.cache import StepCache
-from isopleth.gp.cells import POSITION, Cells, choose_inputs, select_time
-from isopleth.gp.holdout import held_out_blocks
+from isopleth.gp.cells import POSITION, choose_inputs, select_time
+from isopleth.gp.holdout import check_share
+from isopleth.gp.scene import Scene
 from isopleth.gp.scoring import Scoring
 from isopleth.gp.settings import ModelSettings
 from isopleth.gp.spi import DEFAULT_LAM, SPIGP
 from isopleth.gp.stations import map_layers
+from isopleth.gp.survey import MOST_DRAWN, Kind, Sample, Survey
 from isopleth.io.sources import read_any
 from isopleth.progress import Progress, part, silent
 
-LEAST_OBSERVED = 5
+_SMALL_MAP_CELLS = 4_000_000
 _PROVENANCE = "source", "source_sha256", "credit"
 
 
@@ -43,6 +47,7 @@ def fit_field(
     hold_out: float = 0.2,
     compare: bool = False,
     seed: int = 0,
+    lazy: bool | None = None,
     cache: StepCache | None = None,
     progress: Progress = silent,
 ) -> xr.Dataset:
@@ -63,6 +68,9 @@ def fit_field(
     compare
         Add `comparison`, the top 5% of cells where the model or one low-rank GP did better.
         The low-rank model has nothing to be compared with.
+    lazy
+        Whether the layers are Dask arrays, predicted as they are saved or computed. By default
+        they are if the map comes in several chunks. False loads the input and the result.
     cache
         Pass the same one to several calls, and each redoes only the steps that differ.
 
@@ -73,43 +81,52 @@ def fit_field(
     progress(0.0, "Reading")
     source = read_any(data)
     target, inputs = _with_defaults(source, target, inputs)
-    cells = _cells(source, target, inputs, time)
-    kernel = kernel or ("matern32" if cells.has_position else "gaussian")
+    scene = _scene(source, target, inputs, time, lazy)
+    kernel = kernel or ("matern32" if scene.has_position else "gaussian")
     settings = ModelSettings(model, kernel, n_clusters, rank, complement_threshold, lam, seed)
-    held_out = held_out_blocks(cells, hold_out, seed)
-    training = cells.observed & ~held_out
-    fills = cells.is_table or (cells.has_position and (cells.usable != cells.observed).any())
-    estimator = settings.estimator(cells.groups)
-    estimator.check_size(int((cells.observed if fills else training).sum()))
-
-    estimator.fit_chunks(cells.training(training, seed), part(progress, 0.02, 0.45), cache)
-    layers = maps.predict_layers(estimator, cells, part(progress, 0.45, 0.65))
-    scoring = Scoring(settings, cells, held_out, cache)
-    scores = scoring.scores(layers, part(progress, 0.65, 0.75))
-    if compare and model != "lowrank":
-        errors = scoring.baseline_errors(part(progress, 0.75, 0.85))
-        layers["comparison"] = maps.comparison(layers["residual"], errors)
-    clusters = summary.cluster_records(estimator, cells, layers, held_out)
-    grid = (
-        _interpolate(estimator, settings, cells, layers, part(progress, 0.85, 1)) if fills else {}
+    check_share(hold_out)
+    # Where the steps end: reading, the survey, the fit, the scores, the second fit.
+    ends = (0, 0, 0.2, 0.75, 0.9, 1, 1) if scene.lazy else (0, 0.02, 0.05, 0.45, 0.6, 0.7, 1)
+    reading, surveying, fitting, scoring, refitting, predicting = (
+        part(progress, *each) for each in pairwise(ends)
     )
+    scene.prepare(reading)
+    survey = Survey(scene, hold_out, seed, part(surveying, 0, 0.5))
+    gaps = survey.totals["usable"] - survey.totals["observed"]
+    fills, compares = (
+        scene.is_table or (scene.has_position and gaps > 0),
+        compare and model != "lowrank",
+    )
+    estimator = settings.estimator(scene.groups)
+    estimator.check_size(survey.totals["observed" if fills else "training"])
+    samples = _samples(survey, settings, fills or compares, part(surveying, 0.5, 1))
 
-    field = maps.labelled({**layers, "held_out": held_out}, cells.template).assign(grid)
-    used: dict[str, object] = {
-        "target": target,
-        "inputs": cells.inputs,
-        "time": _time_used(cells, time),
-    }
+    estimator.fit_chunks(survey.training(samples["training"]), fitting, cache)
+    judge = Scoring(settings, estimator, scene, samples, cache)
+    tables = judge.tables(part(scoring, 0, 0.7))
+    comparison = judge.comparison(part(scoring, 0.7, 1)) if compares else None
+    if isinstance(estimator, SPIGP):
+        tables["links"] = summary.link_records(estimator, scene, samples["training"].cells)
+    filler, grid = None, {}
+    if fills:
+        filler = _refitted(estimator, survey, samples["observed"], part(refitting, 0, 0.6))
+        grid = _gridded(filler, settings, scene, part(refitting, 0.6, 1)) if scene.is_table else {}
+
+    dtype = np.result_type(scene.template.dtype, np.float32)
+    mapper = maps.Mapper(estimator, filler, survey.held_blocks, comparison, dtype)
+    layers = (
+        maps.deferred(mapper, survey) if scene.lazy else maps.predicted(mapper, scene, predicting)
+    )
+    field = maps.labelled(layers, scene.template).assign(grid)
+    used = {"target": target, "inputs": scene.inputs, "time": _time_used(scene, time)}
     used |= asdict(settings) | {"hold_out": hold_out, "compare": compare}
     field.attrs = {
         **{key: source.attrs[key] for key in _PROVENANCE if key in source.attrs},
         "job": "field",
         "settings": json.dumps(used, default=lambda number: number.item()),
-        "scores": summary.as_json(scores),
-        "clusters": summary.as_json(clusters),
+        "cells": json.dumps({"observed": survey.totals["observed"], "filled": gaps}),
+        **{name: summary.as_json(records) for name, records in tables.items()},
     }
-    if isinstance(estimator, SPIGP):
-        field.attrs["links"] = summary.as_json(summary.link_records(estimator, cells, training))
     progress(1.0, "Done")
     return field
 
@@ -126,49 +143,60 @@ def _with_defaults(
     return str(next(iter(data))) if target is None else target, inputs
 
 
-def _cells(
-    data: xr.Dataset, target: str, inputs: Sequence[str] | str | None, time: object
-) -> Cells:
+def _scene(
+    data: xr.Dataset,
+    target: str,
+    inputs: Sequence[str] | str | None,
+    time: object,
+    lazy: bool | None,
+) -> Scene:
     if target not in data.data_vars:
         raise unknown("variable", target, data.data_vars)
-    data = select_time(data, target, time)
-    cells = Cells(data, target, choose_inputs(data, target, inputs))
-    if (count := cells.observed.sum()) < LEAST_OBSERVED:
-        raise InputError(
-            f"Only {count} values of {target!r} have all the inputs ({', '.join(cells.inputs)}), "
-            f"and a fit needs {LEAST_OBSERVED}. Choose another time, or inputs with fewer gaps."
-        )
-    return cells
+    chosen = select_time(data, target, time)
+    if lazy is None:
+        # The chunks of a long record may cut up a small map, which is no reason to defer it.
+        small = data[target].size > chosen[target].size <= _SMALL_MAP_CELLS
+        lazy = False if small else None
+    return Scene(chosen, target, choose_inputs(chosen, target, inputs), lazy)
 
 
-def _time_used(cells: Cells, time: object) -> str | None:
-    if not cells.is_table and "time" in cells.data.coords and not cells.data["time"].dims:
-        time = cells.data["time"].expand_dims("one").to_index()[0]
+def _samples(
+    survey: Survey, settings: ModelSettings, with_observed: bool, progress: Progress
+) -> dict[Kind, Sample]:
+    fitted = MOST_DRAWN if settings.adds_up else survey.totals["observed"]
+    sizes: dict[Kind, int] = {"usable": MOST_DRAWN, "held_out": MOST_DRAWN, "training": fitted}
+    if with_observed:
+        sizes["observed"] = fitted
+    return survey.draw(sizes, progress)
+
+
+def _time_used(scene: Scene, time: object) -> str | None:
+    coords = scene.template.coords
+    if not scene.is_table and "time" in coords and not coords["time"].dims:
+        time = coords["time"].expand_dims("one").to_index()[0]
     return None if time is None else getattr(time, "isoformat", time.__str__)()
 
 
-def _interpolate(
-    scored: GaussianProcess,
-    settings: ModelSettings,
-    cells: Cells,
-    layers: maps.Layers,
-    progress: Progress,
-) -> dict[str, xr.DataArray]:
-    """Fill the gaps, and grid a table, from all the observations.
-
-    A model of position knows little inside the held-out blocks, so it is fitted again with them.
-    """
-    model, everything = copy(scored), cells.training(cells.observed, settings.seed)
+def _refitted(
+    scored: GaussianProcess, survey: Survey, observed: Sample, progress: Progress
+) -> GaussianProcess:
+    """A model of position knows little inside the held-out blocks, so it is fitted with them."""
+    if not survey.totals["held_out"]:
+        return scored
+    model, everything = copy(scored), survey.training(observed)
     if isinstance(model, BlockGP):
-        model.refit_experts(everything, part(progress, 0.0, 0.4))
-    else:
-        model.fit_chunks(everything, part(progress, 0.0, 0.4))
-    maps.fill_gaps(model, cells, layers, part(progress, 0.4, 0.5))
-    if not cells.is_table:
-        return {}
-    if cells.inputs != [POSITION]:  # the other inputs are unknown between the stations
-        cells = Cells(cells.data, str(cells.template.name), [POSITION])
-        model = settings.estimator(cells.groups)
-        model.fit_chunks(cells.training(cells.observed, settings.seed), part(progress, 0.5, 0.8))
-    grid = map_layers(model, cells, part(progress, 0.8, 1.0))
+        return model.refit_experts(everything, progress)
+    return model.fit_chunks(everything, progress)
+
+
+def _gridded(
+    model: GaussianProcess, settings: ModelSettings, table: Scene, progress: Progress
+) -> dict[str, xr.DataArray]:
+    """A table's map, from position alone: the other inputs are unknown between the stations."""
+    if table.inputs != [POSITION]:
+        table = Scene(table.data, table.target, [POSITION])
+        cells = table.whole_table()
+        rows = cells.load(np.flatnonzero(cells.observed))
+        model = settings.estimator(table.groups).fit(*rows, progress=part(progress, 0.0, 0.6))
+    grid = map_layers(model, table, part(progress, 0.6, 1.0))
     return {str(name): layer for name, layer in grid.items()}

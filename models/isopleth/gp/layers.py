@@ -1,23 +1,31 @@
-"""The maps of a field: a fitted model applied to every cell, a chunk at a time."""
+"""The maps of a field: a fitted model applied to every cell, a tile at a time."""
 
-from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from operator import getitem
 from typing import Any
+from uuid import uuid4
 
+import dask.array as da
 import numpy as np
 import xarray as xr
 from numpy.typing import NDArray
 
+from isopleth.errors import InputError
 from isopleth.gp.base import GaussianProcess
-from isopleth.gp.cells import Cells, Mask, marked
-from isopleth.gp.chunks import in_order, slices
-from isopleth.gp.expert import predict_mean
+from isopleth.gp.cells import Cells, Mask
+from isopleth.gp.chunks import CHUNKS_PER_TASK, slices
 from isopleth.gp.kernels import Floats, Integers
-from isopleth.gp.lowrank import LowRankGP
+from isopleth.gp.scene import Scene, Tile
+from isopleth.gp.scoring import Comparison
+from isopleth.gp.survey import Survey
+from isopleth.io.tiles import fill
 from isopleth.progress import Progress
+from isopleth.tasks import in_order
+from isopleth.threads import single_threaded
 
 Layers = dict[str, NDArray[Any]]
 
-_COMPARED_SHARE = 0.05
 _LONG_NAMES = {
     "observed": "observed {}",
     "prediction": "predicted {}",
@@ -31,71 +39,92 @@ _LONG_NAMES = {
 _IN_TARGET_UNITS = {"observed", "prediction", "std", "residual"}
 
 
-def predict_cells(
-    model: GaussianProcess,
-    cells: Cells,
-    mask: Mask,
-    progress: Progress,
-    step: str,
-    keep: Callable[[Integers, Floats, Floats, Integers], None],
-) -> None:
-    """Call `keep` with the row numbers, mean, variance and cluster of each marked chunk."""
+@dataclass(frozen=True, eq=False)
+class Mapper:
+    """All that a task needs to make the layers of a tile."""
 
-    def work(chunk: slice) -> None:
-        rows = marked(mask, chunk)
-        if len(rows):
-            keep(rows, *model.moments(cells.matrix(rows)))
+    model: GaussianProcess
+    filler: GaussianProcess | None
+    """The model for the target's gaps, if it is another."""
+    held_blocks: Mask
+    comparison: Comparison | None
+    dtype: np.dtype[Any]
 
-    list(in_order(work, slices(len(mask), model.chunk_rows), model.n_jobs, progress, step))
+    def blank(self, shape: int | tuple[int, ...]) -> Layers:
+        """The layers of cells without inputs."""
+        names = "prediction", "std", "residual", "normalised_residual"
+        layers: Layers = {name: np.full(shape, np.nan, self.dtype) for name in names}
+        layers["cluster"] = np.full(shape, np.nan, np.float32)
+        if self.comparison:
+            layers["comparison"] = np.zeros(shape, np.int8)
+        return layers | {"held_out": np.zeros(shape, bool)}
 
+    def __call__(self, tile: Tile, fingerprint: Floats | None = None) -> Layers:
+        """Predictions wherever the inputs are known, and residuals where the target is too."""
+        cells = tile.cells()
+        if fingerprint is not None and not np.allclose(cells.fingerprint(), fingerprint, 1e-5, 0):
+            raise InputError(
+                "The input has changed since this field was fitted, and its layers are predicted "
+                "from the input. Open the field's saved file, or fit it again."
+            )
+        layers = self.blank(len(cells.target))
+        layers["held_out"] = self.held_blocks[tile.blocks()] & cells.observed
+        scored = cells.observed if self.filler else cells.usable
+        with single_threaded():
+            for rows in _chunks(scored, self.model):
+                self._predict(cells, rows, layers)
+            for rows in _chunks(cells.usable & ~scored, self.model):
+                X = cells.matrix(rows)
+                mean, variance, _ = (self.filler or self.model).moments(X)
+                layers["prediction"][rows], layers["std"][rows] = mean, np.sqrt(variance)
+                layers["cluster"][rows] = self.model.clusters(X)
+        return {name: each.reshape(cells.template.shape) for name, each in layers.items()}
 
-def predict_layers(model: GaussianProcess, cells: Cells, progress: Progress) -> Layers:
-    """Predictions wherever the inputs are known, and residuals where the target is too."""
-    dtype = np.result_type(cells.target.dtype, np.float32)
-    names = "prediction", "std", "residual", "normalised_residual"
-    layers: Layers = {name: np.full(len(cells.target), np.nan, dtype) for name in names}
-    layers["cluster"] = np.full(len(cells.target), np.nan, np.float32)
-
-    def keep(rows: Integers, mean: Floats, variance: Floats, cluster: Integers) -> None:
-        std = np.sqrt(variance)
-        residual = np.where(cells.observed[rows], cells.target[rows] - mean, np.nan)
-        for layer, values in zip(
-            layers.values(), (mean, std, residual, residual / std, cluster), strict=True
-        ):
-            layer[rows] = values
-
-    predict_cells(model, cells, cells.usable, progress, "Predicting", keep)
-    return {"observed": cells.target.astype(dtype), **layers}
-
-
-def fill_gaps(model: GaussianProcess, cells: Cells, layers: Layers, progress: Progress) -> None:
-    """Predict again, with another model, where the target is missing."""
-
-    def keep(rows: Integers, mean: Floats, variance: Floats, cluster: Integers) -> None:
-        layers["prediction"][rows], layers["std"][rows] = mean, np.sqrt(variance)
-
-    predict_cells(model, cells, cells.usable & ~cells.observed, progress, "Filling gaps", keep)
-
-
-def absolute_errors(model: LowRankGP, cells: Cells, progress: Progress) -> NDArray[np.float32]:
-    """A model's error at each observed cell."""
-    errors = np.full(len(cells.target), np.nan, np.float32)
-
-    def work(chunk: slice) -> None:
-        if len(rows := marked(cells.observed, chunk)):
-            mean = predict_mean(model.expert_, cells.matrix(rows))
-            errors[rows] = np.abs(cells.target[rows] - mean)
-
-    list(in_order(work, slices(len(errors)), model.n_jobs, progress, "Comparing"))
-    return errors
+    def _predict(self, cells: Cells, rows: Integers, layers: Layers) -> None:
+        X, y = cells.load(rows)
+        y[~cells.observed[rows]] = np.nan
+        mean, variance, layers["cluster"][rows] = self.model.moments(X)
+        std, residual = np.sqrt(variance), y - mean
+        layers["prediction"][rows], layers["std"][rows] = mean, std
+        layers["residual"][rows], layers["normalised_residual"][rows] = residual, residual / std
+        if self.comparison:
+            layers["comparison"][rows] = self.comparison.marks(X, y, mean)
 
 
-def comparison(residual: NDArray[Any], other_errors: NDArray[Any]) -> NDArray[np.int8]:
-    """1 at the 5% of cells where the residual most undercuts the other errors, -1 the reverse."""
-    gain = other_errors - np.abs(residual).astype(np.float32, copy=False)
-    shares = [_COMPARED_SHARE, 1 - _COMPARED_SHARE]
-    low, high = np.quantile(gain[np.isfinite(gain)], shares, overwrite_input=True)
-    return (gain > max(high, 0)).astype(np.int8) - (gain < min(low, 0))
+def _chunks(mask: Mask, model: GaussianProcess) -> list[Integers]:
+    rows = np.flatnonzero(mask)
+    return [rows[each] for each in slices(len(rows), model.chunk_rows)]
+
+
+def predicted(mapper: Mapper, scene: Scene, progress: Progress) -> Layers:
+    """The layers in memory."""
+    layers = mapper.blank(scene.template.shape)
+    tiles = scene.tiles(CHUNKS_PER_TASK * mapper.model.chunk_rows)
+    parts = in_order(mapper, tiles, progress, "Predicting")
+    for tile, part in zip(tiles, parts, strict=True):
+        fill(layers, tile.window, part)
+    return {"observed": scene.template.to_numpy().astype(mapper.dtype), **layers}
+
+
+def deferred(mapper: Mapper, survey: Survey) -> dict[str, Any]:
+    """The layers as Dask arrays. One task for each tile serves them all."""
+    scene, name = survey.scene, f"predict-{uuid4().hex}"
+    sizes = scene.sizes()
+    work = np.empty([len(each) for each in sizes.values()], dtype=object)
+    work.flat = [  # type: ignore[misc]
+        {"tile": tile, "fingerprint": count.fingerprint}
+        for tile, count in zip(survey.tiles, survey.counts, strict=True)
+    ]
+    empty = mapper.blank((0,) * work.ndim)
+    tiles = da.from_array(work, chunks=1, name=False).map_blocks(
+        partial(_one_tile, mapper), name=name, chunks=tuple(sizes.values()), meta=work[:0]
+    )
+    layers = {k: tiles.map_blocks(getitem, k, meta=meta) for k, meta in empty.items()}
+    return {"observed": scene.template.variable.astype(mapper.dtype).chunk(sizes).data, **layers}
+
+
+def _one_tile(mapper: Mapper, work: NDArray[np.object_]) -> Layers:
+    return mapper(**work.item())
 
 
 def describe(layer: str, target: xr.DataArray) -> dict[str, str]:
@@ -106,11 +135,11 @@ def describe(layer: str, target: xr.DataArray) -> dict[str, str]:
     return attrs
 
 
-def labelled(layers: Layers, target: xr.DataArray) -> xr.Dataset:
+def labelled(layers: dict[str, Any], target: xr.DataArray) -> xr.Dataset:
     """The layers, shaped and placed like the target."""
     field = xr.Dataset(coords=target.coords)
     for name, values in layers.items():
-        field[name] = target.dims, values.reshape(target.shape), describe(name, target)
+        field[name] = target.dims, values, describe(name, target)
         if mapping := target.encoding.get("grid_mapping", target.attrs.get("grid_mapping")):
             field[name].encoding["grid_mapping"] = mapping
     return field

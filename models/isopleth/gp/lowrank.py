@@ -1,7 +1,7 @@
 """One low-rank Gaussian process over all the rows."""
 
 from collections.abc import Sequence
-from functools import reduce
+from functools import partial, reduce
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,12 +10,13 @@ from isopleth.errors import unknown
 from isopleth.gp import expert
 from isopleth.gp.base import MOST_RANK, SingleProcess, check_count
 from isopleth.gp.cache import StepCache
-from isopleth.gp.chunks import Chunk, Training, in_order
-from isopleth.gp.expert import Statistics
+from isopleth.gp.chunks import Chunk, Training
+from isopleth.gp.expert import Basis, Statistics
 from isopleth.gp.kernels import Floats, Integers
 from isopleth.gp.pivots import Budget, pivoted_cholesky, tuned_basis
 from isopleth.gp.search import least_variance
 from isopleth.progress import Progress, part
+from isopleth.tasks import in_order
 
 DEFAULT_RANK = 200
 METHODS = ("v", "sor")
@@ -84,14 +85,15 @@ class LowRankGP(SingleProcess):
             tuning = part(progress, 0.3, 0.4)
             basis = tuned_basis(prior, X, y, np.ones(len(y)), budget, floor, tuning)
 
-        def summarise(chunk: Chunk) -> Statistics:
-            X, y = chunk()
-            return expert.statistics(basis, X, y, np.arange(len(y)), np.ones(len(y)), stable=stable)
-
-        fitting = part(progress, 0.4, 1.0)
-        parts = in_order(summarise, training.chunks, self.n_jobs, fitting, "Fitting all rows")
+        add_up, fitting = partial(_statistics, basis, stable), part(progress, 0.4, 1.0)
+        parts = in_order(add_up, training.chunks, fitting, "Fitting all rows", n_jobs=self.n_jobs)
         self.expert_, _ = expert.solve(basis, reduce(Statistics.plus, parts), floor)
         self.prior_, self.rank_ = self.expert_.prior, len(basis.pivots)
 
     def moments(self, X: Floats) -> tuple[Floats, Floats, Integers]:
         return *expert.predict(self.expert_, X, np.arange(len(X))), np.ones(len(X), dtype=np.intp)
+
+
+def _statistics(basis: Basis, stable: bool, chunk: Chunk) -> Statistics:
+    X, y = chunk()
+    return expert.statistics(basis, X, y, np.arange(len(y)), np.ones(len(y)), stable=stable)

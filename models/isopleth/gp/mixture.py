@@ -1,10 +1,12 @@
 """Steps 5 and 6 of Block-GP on one chunk of rows, as pure functions."""
 
 from collections.abc import Iterator, Mapping
+from functools import reduce
 
 import numpy as np
 
 from isopleth.gp import expert
+from isopleth.gp.chunks import Chunk, slices
 from isopleth.gp.expert import Basis, Expert, Statistics
 from isopleth.gp.gate import Gate, route
 from isopleth.gp.kernels import Floats, Integers, compiled
@@ -28,14 +30,19 @@ def members(
 
 
 def statistics(
-    gate: Gate, threshold: float, bases: Mapping[int, Basis], X: Floats, y: Floats
+    gate: Gate, threshold: float, bases: Mapping[int, Basis], chunk: Chunk
 ) -> dict[int, Statistics]:
     """What a chunk adds to each expert. A row counts by the weight that the gate gives it."""
-    weights, _ = route(gate, threshold, X)
-    return {
-        label: expert.statistics(bases[label], X, y, rows, share)
-        for label, rows, share in members(weights, bases)
-    }
+
+    def of(X: Floats, y: Floats) -> dict[int, Statistics]:
+        weights, _ = route(gate, threshold, X)
+        return {
+            label: expert.statistics(bases[label], X, y, rows, share)
+            for label, rows, share in members(weights, bases)
+        }
+
+    X, y = chunk()
+    return reduce(add, (of(X[rows], y[rows]) for rows in slices(len(y))))
 
 
 def add(a: Mapping[int, Statistics], b: Mapping[int, Statistics]) -> dict[int, Statistics]:

@@ -33,6 +33,11 @@ class ModelSettings:
             raise unknown("model", self.model, MODELS)
         kernel_code(self.kernel)
 
+    @property
+    def adds_up(self) -> bool:
+        """Whether the model learns from sums over chunks. The others hold all their rows."""
+        return self.model in ("block", "lowrank")
+
     def estimator(self, groups: Sequence[int]) -> GaussianProcess:
         """The chosen model, not yet fitted."""
         shared = self._shared(groups)

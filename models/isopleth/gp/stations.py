@@ -6,10 +6,9 @@ import xarray as xr
 from isopleth.errors import InputError
 from isopleth.geo import cartesian_km, central_longitude, wrap_longitude
 from isopleth.gp.base import GaussianProcess
-from isopleth.gp.cells import Cells
-from isopleth.gp.chunks import in_order, slices
 from isopleth.gp.kernels import Floats
 from isopleth.gp.layers import describe
+from isopleth.gp.scene import Scene
 from isopleth.progress import Progress
 
 _PREFIX = "map_"
@@ -30,14 +29,13 @@ def map_axes(lat: Floats, lon: Floats) -> tuple[Floats, Floats]:
     return lats[np.abs(lats) <= 90], lons[np.abs(lons - lons.mean()) < 180]
 
 
-def map_layers(model: GaussianProcess, cells: Cells, progress: Progress) -> xr.Dataset:
+def map_layers(model: GaussianProcess, table: Scene, progress: Progress) -> xr.Dataset:
     """A model of position alone on a grid, under names that can stand beside the stations'."""
+    cells = table.whole_table()
     lat, lon = map_axes(*(each[cells.observed].astype(float) for each in cells.positions))
     X = cartesian_km(lat[:, None], lon).reshape(-1, 3)
-    chunks = [X[rows] for rows in slices(len(X), model.chunk_rows)]
-    parts = in_order(model.moments, chunks, model.n_jobs, progress, "Gridding")
-    mean, variance, cluster = (np.concatenate(each) for each in zip(*parts, strict=True))
-    layers = {"prediction": mean, "std": np.sqrt(variance), "cluster": cluster.astype(np.float32)}
+    mean, std = model.predict(X, True, progress=progress)
+    layers = {"prediction": mean, "std": std, "cluster": model.clusters(X).astype(np.float32)}
     dims = _PREFIX + "lat", _PREFIX + "lon"
     return xr.Dataset(
         {

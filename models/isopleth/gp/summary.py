@@ -16,13 +16,15 @@ from scipy.special import ndtri
 from isopleth import scores
 from isopleth.errors import InputError
 from isopleth.gp.base import GaussianProcess
-from isopleth.gp.cells import POSITION, Cells, Mask, marked
-from isopleth.gp.chunks import slices
+from isopleth.gp.cells import POSITION
 from isopleth.gp.gate import COMPLEMENT
-from isopleth.gp.kernels import Floats
-from isopleth.gp.layers import Layers
+from isopleth.gp.kernels import Floats, Integers
+from isopleth.gp.scene import Scene
 from isopleth.gp.search import least_variance
 from isopleth.gp.spi import SPIGP
+from isopleth.gp.survey import Sample
+from isopleth.io.tiles import each_tile, tile_sizes
+from isopleth.progress import silent
 
 Record = dict[str, Any]
 
@@ -53,12 +55,16 @@ def dependency_graph(field: xr.Dataset) -> pd.DataFrame:
 
 def calibration(field: xr.Dataset, cluster: int | None = None) -> pd.DataFrame:
     """The `observed` share of held-out cells inside each interval, beside the `expected` one."""
-    chosen = field["held_out"].to_numpy().astype(bool)
-    if cluster is not None:
-        chosen &= field["cluster"].to_numpy() == cluster
-    z = np.abs(field["normalised_residual"].to_numpy()[chosen])
-    inside = [np.mean(z < ndtri(0.5 + level / 2)) if len(z) else np.nan for level in _LEVELS]
-    return pd.DataFrame({"expected": _LEVELS, "observed": inside})
+    layers = field[["held_out", "cluster", "normalised_residual"]].reset_coords(drop=True)
+    limits, inside, count = ndtri(0.5 + np.array(_LEVELS) / 2), np.zeros(len(_LEVELS)), 0
+    for _, tile in each_tile(layers, tile_sizes(layers, field["held_out"].dims), silent, ""):
+        chosen = tile["held_out"].to_numpy().astype(bool)
+        if cluster is not None:
+            chosen &= tile["cluster"].to_numpy() == cluster
+        z = np.abs(tile["normalised_residual"].to_numpy()[chosen])
+        inside += [np.count_nonzero(z < limit) for limit in limits]
+        count += len(z)
+    return pd.DataFrame({"expected": _LEVELS, "observed": inside / (count or np.nan)})
 
 
 def as_json(records: list[Record]) -> str:
@@ -88,56 +94,46 @@ def linear_prediction(X: Floats, y: Floats, queries: Floats) -> tuple[Floats, Fl
 
 
 def cluster_records(
-    model: GaussianProcess, cells: Cells, layers: Layers, held_out: Mask
+    model: GaussianProcess, scene: Scene, usable: Sample, held: Sample, mean: Floats, std: Floats
 ) -> list[Record]:
-    """The rows of the cluster table."""
-    priors = model.priors()
-    totals = sum(
-        _cluster_sums(cells, layers, held_out, chunk, max(priors) + 1)
-        for chunk in slices(len(held_out))
-    )
+    """The rows of the cluster table. `mean` and `std` are the predictions for `held`."""
+    clusters = model.clusters(usable.X)
+    held_clusters = model.clusters(held.X) if held.total else np.empty(0)
     records = []
-    for label, prior in priors.items():
-        size, held, squares, covered, *sums = np.asarray(totals)[:, label].tolist()
-        lengths = dict(zip(cells.inputs, prior.lengths.tolist(), strict=False))
+    for label, prior in model.priors().items():
+        own, scored = clusters == label, held_clusters == label
+        size, count = int(own.sum()), int(scored.sum())
+        errors = (held.y - mean)[scored]
+        lengths = dict(zip(scene.inputs, prior.lengths.tolist(), strict=False))
         records.append(
             {
                 "cluster": label,
                 "complement": label == COMPLEMENT,
-                "size": int(size),
-                **_means(cells, [each / (size or np.nan) for each in sums]),
+                "size": usable.in_all(size),
+                **_means(scene, (usable.X[own].sum(axis=0) / (size or np.nan)).tolist()),
                 **{_length_column(name): length for name, length in lengths.items()},
                 "noise": float(np.sqrt(prior.noise)),
-                "held_out": int(held),
-                "rmse": float(np.sqrt(squares / (held or np.nan))),
-                "coverage": covered / (held or np.nan),
+                "held_out": held.in_all(count),
+                "rmse": float(np.sqrt(np.sum(errors**2) / (count or np.nan))),
+                "coverage": int(np.sum(abs(errors) <= scores.Z95 * std[scored]))
+                / (count or np.nan),
             }
         )
     return records
 
 
-def link_records(model: SPIGP, cells: Cells, training: Mask) -> list[Record]:
-    """The rows of the dependency graph."""
+def link_records(model: SPIGP, scene: Scene, cells: Integers) -> list[Record]:
+    """The rows of the dependency graph. `cells` are the numbers of the model's training cells."""
     links = sparse.triu(model.dependency_graph(), format="coo")
     strongest = np.argsort(-np.abs(links.data), kind="stable")[:_MOST_LINKS]
-    a, b = (np.flatnonzero(training)[end[strongest]] for end in links.coords)
-    lat, lon = cells.positions
-    table = np.column_stack([lat[a], lon[a], lat[b], lon[b], links.data[strongest]])
+    a, b = (scene.positions(cells[end[strongest]]) for end in links.coords)
+    table = np.column_stack([*a, *b, links.data[strongest]])
     return [dict(zip(_LINK_COLUMNS, row, strict=True)) for row in table.round(6).tolist()]
 
 
-def _cluster_sums(cells: Cells, layers: Layers, held_out: Mask, chunk: slice, size: int) -> Floats:
-    rows = marked(cells.usable, chunk)
-    labels, held = layers["cluster"][rows].astype(np.intp), held_out[rows]
-    covered = np.abs(layers["normalised_residual"][rows]) <= scores.Z95
-    squares = np.where(held, layers["residual"][rows].astype(float) ** 2, 0.0)
-    terms = None, held, squares, held & covered, *cells.matrix(rows).T
-    return np.array([np.bincount(labels, term, size) for term in terms], dtype=float)
-
-
-def _means(cells: Cells, means: list[float]) -> Mapping[str, float]:
-    named = dict(zip(cells.inputs, means, strict=False))
-    if cells.has_position:
+def _means(scene: Scene, means: list[float]) -> Mapping[str, float]:
+    named = dict(zip(scene.inputs, means, strict=False))
+    if scene.has_position:
         del named[POSITION]
         x, y, z = means[-3:]
         named["lat"], named["lon"] = np.degrees(np.arctan2([z, y], [np.hypot(x, y), x])).tolist()

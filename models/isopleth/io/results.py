@@ -1,9 +1,6 @@
 """Save a job's result. The suffix chooses the format, and docs/outputs.md describes each."""
 
 import os
-import secrets
-from collections.abc import Iterator
-from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -11,27 +8,24 @@ from typing import Any
 import xarray as xr
 
 from isopleth.errors import InputError, unknown
-from isopleth.io import graphs, writers
+from isopleth.io import cf, graphs, writers
+from isopleth.io.atomic import atomic, check_target
+from isopleth.io.geotiff import write_geotiff
 from isopleth.progress import Progress, silent
 
-_WRITERS = {
-    ".nc": writers.write_netcdf,
-    ".csv": writers.write_csv,
-    ".tif": writers.write_geotiff,
-    ".tiff": writers.write_geotiff,
-}
-_NETWORK_WRITERS = {
-    ".nc": lambda network, path: writers.write_netcdf(network.to_dataset(), path),
+_WHOLE = {".nc": cf.write_netcdf, ".zarr": cf.write_zarr}
+_WRITERS = {**_WHOLE, ".csv": writers.write_csv, ".tif": write_geotiff, ".tiff": write_geotiff}
+_LINK_WRITERS = {
     ".csv": lambda network, path: writers.write_table(network.edges, path),
     ".graphml": graphs.write_graphml,
     ".geojson": graphs.write_geojson,
 }
 _FIGURES = (".png", ".svg", ".pdf")
 SUFFIXES = {
-    "replay": (".nc", ".csv", *_FIGURES, ".gif"),
+    "replay": (*_WHOLE, ".csv", *_FIGURES, ".gif"),
     "field": (*_WRITERS, *_FIGURES),
-    "network": (*_NETWORK_WRITERS, *_FIGURES, ".gif"),
-    "compare": (".nc", ".csv", *_FIGURES),
+    "network": (*_WHOLE, *_LINK_WRITERS, *_FIGURES, ".gif"),
+    "compare": (*_WHOLE, ".csv", *_FIGURES),
     "model": (".npz",),
 }
 
@@ -46,16 +40,17 @@ def save(
 ) -> Path:
     """Write a result whole or not at all, and replace a file only if `overwrite` says so.
 
-    Any result saves as .nc or .csv, a field as .tif, a network as .graphml or .geojson, and a
-    fitted model as .npz. A figure is .png, .svg or .pdf, and an animation .gif. Only those use
-    the options in `drawing`, which docs/outputs.md describes.
+    Any result saves as .nc, .zarr or .csv, a field as .tif, a network as .graphml or .geojson, and
+    a fitted model as .npz. Lazy variables are computed and written a chunk at a time. A figure is
+    .png, .svg or .pdf, and an animation .gif. Only those use the options in `drawing`, which
+    docs/outputs.md describes.
     """
     if isinstance(result, xr.DataArray):
         result = result.to_dataset(name=result.name or "value")
     job = _job(result)
     target = check_output(path, overwrite, job)
     suffix = target.suffix.lower()
-    progress(0.0, "Writing the file")
+    progress(0.0, writers.WRITING)
     with atomic(target, overwrite) as partial:
         if job == "model":
             from isopleth.io.models import write_model
@@ -65,10 +60,13 @@ def save(
             from isopleth.figures.writing import write_figure
 
             write_figure(result, partial, progress, **drawing)
-        elif job == "network":
-            _NETWORK_WRITERS[suffix](result, partial)
+        elif job == "network" and suffix in _LINK_WRITERS:
+            _LINK_WRITERS[suffix](result, partial)
         else:
-            _WRITERS[suffix](_gridded(result) if suffix.startswith(".tif") else result, partial)
+            data = result.to_dataset() if job == "network" else result
+            _WRITERS[suffix](
+                _gridded(data) if suffix.startswith(".tif") else data, partial, progress
+            )
     return target
 
 
@@ -103,46 +101,9 @@ def check_output(
     suffixes = SUFFIXES[job] if job else dict.fromkeys(chain(*SUFFIXES.values()))
     if target.suffix.lower() not in suffixes:
         raise InputError(f"{target.name}: {unknown('output format', target.suffix, suffixes)}")
-    if target.is_dir():
-        raise InputError(f"{target} is a folder. Name a file.")
-    if target.exists() and not overwrite:
-        raise _exists(target)
+    check_target(target, overwrite)
     if not target.parent.is_dir():
         raise InputError(f"There is no folder {target.parent}. Create it, or choose another.")
     if not os.access(target.parent, os.W_OK):
         raise InputError(f"You may not write in {target.parent}. Choose another folder.")
     return target
-
-
-@contextmanager
-def atomic(target: Path, overwrite: bool = False) -> Iterator[Path]:
-    """A hidden path to write to, which takes the name `target` only if the block succeeds."""
-    target = target.resolve()
-    partial = target.with_name(f".{secrets.token_hex(6)}.partial{target.suffix}")
-    try:
-        yield partial
-        with partial.open("rb+") as written:
-            os.fsync(written.fileno())
-        if not overwrite:
-            _claim(target, partial)
-        partial.replace(target)
-    except OSError as error:
-        cause = error.strerror or error
-        raise InputError(
-            f"{target} could not be written ({cause}). Choose another place."
-        ) from error
-    finally:
-        partial.unlink(missing_ok=True)
-
-
-def _claim(target: Path, partial: Path) -> None:
-    """Take the name in one step, since another program may have taken it during the write."""
-    try:
-        target.hardlink_to(partial)
-    except OSError:  # the name is taken, or this file system has no links
-        if target.exists():
-            raise _exists(target) from None
-
-
-def _exists(target: Path) -> InputError:
-    return InputError(f"{target} already exists. Choose another name, or pass --overwrite.")

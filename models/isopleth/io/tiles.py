@@ -1,0 +1,98 @@
+"""Cut arrays into tiles that a task can read alone, whether they are chunked or in memory."""
+
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from itertools import accumulate, pairwise, product
+from math import prod
+from typing import Any
+
+import dask
+import numpy as np
+import xarray as xr
+
+from isopleth import tasks
+from isopleth.errors import InputError
+from isopleth.progress import Progress
+
+Sizes = dict[Hashable, tuple[int, ...]]
+"""The lengths of the tiles along each dimension, as Dask states chunks."""
+Window = tuple[slice, ...]
+
+TILE_CELLS = 2**18
+_LEAST_TILES, _LEAST_CELLS = 8, 16_384
+
+
+def tile_sizes(data: xr.Dataset, dims: Sequence[Hashable], most: int = TILE_CELLS) -> Sizes:
+    """Tiles of up to `most` cells. They join chunks and never split one, so each is read once."""
+    shape = [data.sizes[dim] for dim in dims]
+    stored = [
+        [each.chunksizes[dim] for dim in dims]
+        for each in data.variables.values()
+        if each.chunks and set(each.dims) == set(dims)
+    ]
+    chunks = max(stored, key=_largest) if stored else [(1,) * length for length in shape]
+    room = min(max(prod(shape) // _LEAST_TILES, _LEAST_CELLS), most) // max(_largest(chunks), 1)
+    joined = []
+    for lengths in reversed(chunks):
+        count = max(min(room, len(lengths)), 1)
+        joined.append(tuple(sum(lengths[i : i + count]) for i in range(0, len(lengths), count)))
+        room //= count
+    return {dim: lengths or (0,) for dim, lengths in zip(dims, reversed(joined), strict=True)}
+
+
+def _largest(chunks: Sequence[Sequence[int]]) -> int:
+    return prod(max(lengths, default=0) for lengths in chunks)
+
+
+def cut(data: xr.Dataset, sizes: Sizes) -> list[tuple[Window, xr.Dataset]]:
+    """Each tile's place and its data, still unread and with only its own part of Dask's graph."""
+    axes = [[slice(*ends) for ends in pairwise([0, *accumulate(each)])] for each in sizes.values()]
+    tiles = [(at, data.isel(dict(zip(sizes, at, strict=True)))) for at in product(*axes)]
+    return [(at, dask.optimize(tile)[0]) for at, tile in tiles] if is_lazy(data) else tiles
+
+
+def is_lazy(data: xr.Dataset) -> bool:
+    """Whether any variable is a Dask array."""
+    return bool(dask.is_dask_collection(data))
+
+
+def read(tile: xr.Dataset) -> xr.Dataset:
+    """A tile's values. Variables that share their work, as a field's layers do, share it here."""
+    try:
+        return tasks.load(tile)  # type: ignore[no-any-return]
+    except (OSError, RuntimeError) as error:  # the second is NetCDF's
+        cause = getattr(error, "strerror", None) or error
+        raise InputError(
+            f"Part of {tile.attrs.get('source', 'the input')} could not be read ({cause}). Check "
+            "that it is whole and still in its place, for a cluster's workers too."
+        ) from error
+
+
+def each_tile(
+    data: xr.Dataset, sizes: Sizes, progress: Progress, step: str
+) -> Iterator[tuple[Window, xr.Dataset]]:
+    """Each tile's place and its values, in order. Tasks compute a few ahead."""
+    windows, tiles = zip(*cut(data, sizes), strict=True)
+    values = tasks.in_order(read, tiles, progress, step, local=not is_lazy(data))
+    return zip(windows, values, strict=True)
+
+
+def gathered(
+    data: xr.Dataset, dims: Sequence[Hashable], progress: Progress, step: str
+) -> xr.Dataset:
+    """The data in memory, read by tasks."""
+    lazy = {k: v for k, v in data.variables.items() if v.chunks and v.dims == tuple(dims)}
+    if lazy:
+        arrays = {name: np.empty(each.shape, each.dtype) for name, each in lazy.items()}
+        source = xr.Dataset(lazy, attrs=data.attrs)
+        for window, tile in each_tile(source, tile_sizes(source, dims), progress, step):
+            fill(arrays, window, tile.variables)
+        data = data.copy()
+        for name, values in arrays.items():
+            data.variables[name].data = values
+    return data.compute()
+
+
+def fill(arrays: Mapping[Any, Any], window: Window, tile: Mapping[Any, Any]) -> None:
+    """Put a tile's values in their place in the arrays of the same names."""
+    for name, array in arrays.items():
+        array[window] = np.asarray(tile[name], array.dtype)
