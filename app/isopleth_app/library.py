@@ -13,7 +13,6 @@ import xarray as xr
 
 from isopleth import datasets
 from isopleth.errors import unknown
-from isopleth.io.sources import read_any
 from isopleth.progress import Progress, silent
 
 T = TypeVar("T")
@@ -37,6 +36,8 @@ class Source:
     """The reading options that go with `names`."""
     corrections: Mapping[str, Any] = field(default_factory=dict)
     """The Data tab's settings that gave some of those options, for the URL."""
+    given: Any = None
+    """The object in a notebook that was read, in place of `names`."""
     _data: xr.Dataset | None = None
     _reading: Lock = field(default_factory=Lock)
     _cache: dict[Hashable, Any] = field(default_factory=dict)
@@ -118,6 +119,8 @@ class Library:
             named = [source for source in _CATALOGUE if source.key == names[0]]
             if named:
                 return cls(named, upload_mb)
+        from isopleth.io.sources import read_any
+
         data = read_any(list(names), **options or {})
         source = own_source(title_of(names), data, names=tuple(names), options=options or {})
         return cls([source], upload_mb)

@@ -1,30 +1,56 @@
 """The job runner: slow work leaves the event loop, shows progress, and the newest request wins."""
 
-import asyncio
 import logging
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextvars import ContextVar
 from functools import partial
 from typing import TypeVar
 
 import panel as pn
+from numba.core import event
 
 from isopleth.errors import InputError
 from isopleth.progress import Progress
 from isopleth_app.parts.status import Status
+from isopleth_app.turns import Turns
 
 T = TypeVar("T")
 
 GRACE_SECONDS = 0.12
 """A job this young finishes in spite of a newer request, so a dragged slider keeps drawing."""
 REPORT_SECONDS = 0.1
+SILENCE_SECONDS = 0.3
+"""A job that has said nothing for this long, while Numba compiles, is held up by that."""
+COMPILING = "Compiling the model for this machine, on its first use only"
+
+DELIVER: ContextVar[Callable[[Callable[[], None]], None]] = ContextVar("deliver")
+"""What calls back for the runners made now, where no server's event loop does: in a notebook."""
 
 log = logging.getLogger(__name__)
+_turns = Turns()
 
 
 class Cancelled(Exception):
     """Raised inside a job, from its progress callback."""
+
+
+class _Compiler(event.Listener):
+    """Tells every running job when Numba compiles, since each may be waiting for its one lock."""
+
+    def __init__(self) -> None:
+        self.listeners: set[Callable[[], None]] = set()
+
+    def on_start(self, _: event.Event) -> None:
+        for listener in list(self.listeners):
+            listener()
+
+    def on_end(self, _: event.Event) -> None:
+        pass
+
+
+event.register("numba:compile", _compiler := _Compiler())
 
 
 class Runner:
@@ -35,12 +61,14 @@ class Runner:
         self.status.param.watch(lambda _: self.cancel(), "cancel")
         self.status.param.watch(lambda _: self._again(), "retry")
         self._document = pn.state.curdoc
+        self._deliver = DELIVER.get(lambda callback: callback())
         self._thread = ThreadPoolExecutor(1, "isopleth-job")
         self._newest = self._cancelled = self._settled = 0
         self._again: Callable[[], None] = lambda: None
         self._closed = False
-        served = self._document and self._document.session_context
-        self._loop = asyncio.get_running_loop() if served else None
+        session = self._document and self._document.session_context
+        served = session and session.server_context
+        self._loop = served.application_context.io_loop if served else None
         # Changes sent while the browser is still building the page can be lost, so they wait.
         self._waiting: list[Callable[[], None]] | None = [] if served else None
         if served:
@@ -66,6 +94,14 @@ class Runner:
             self.status.work(0.0, "Working")
         self._thread.submit(self._run, self._newest, work, done)
 
+    def hurry(self) -> None:
+        """A user is waiting for the next request, so other tabs' jobs stand aside for a moment."""
+        _turns.hurry(self)
+
+    def meanwhile(self, callback: Callable[[], None]) -> None:
+        """From inside a job, run `callback` on the event loop without waiting for it."""
+        self._on_loop(callback)
+
     def cancel(self) -> None:
         """Stop at the job's next report of progress, and leave the last result on screen."""
         if self.busy:
@@ -76,23 +112,34 @@ class Runner:
         """Stop for good, and let the thread go."""
         self._closed, self._cancelled, self._again = True, self._newest, lambda: None
         self._thread.shutdown(wait=False, cancel_futures=True)
+        self._waiting = None
+        _turns.leave(self)
 
     def _run(self, ticket: int, work: Callable[[Progress], T], done: Callable[[T], None]) -> None:
-        started = reported = time.monotonic()
-        last_step = ""
+        def report(fraction: float, step: str) -> None:
+            nonlocal reported, last_step
+            reported, last_step = time.monotonic(), step
+            self._on_loop(partial(self._report, ticket, fraction, step))
 
         def progress(fraction: float, step: str) -> None:
-            nonlocal reported, last_step
+            _turns.take(self)
             now = time.monotonic()
             superseded = ticket < self._newest and now - started > GRACE_SECONDS
             if superseded or ticket <= self._cancelled:
                 raise Cancelled
             if now - reported > REPORT_SECONDS or (step != last_step and self.status.working):
-                reported, last_step = now, step
-                self._on_loop(partial(self._report, ticket, fraction, step))
+                report(fraction, step)
+
+        def compiling() -> None:
+            if last_step != COMPILING and time.monotonic() - reported > SILENCE_SECONDS:
+                report(0.0, COMPILING)
 
         if ticket < self._newest or ticket <= self._cancelled:
             return
+        _turns.take(self)
+        started = reported = time.monotonic()
+        last_step = ""
+        _compiler.listeners.add(compiling)
         try:
             result = work(progress)
         except Cancelled:
@@ -101,12 +148,15 @@ class Runner:
             self._on_loop(partial(self._fail, ticket, _sentence(error)))
         else:
             self._on_loop(partial(self._finish, ticket, partial(done, result)))
+        finally:
+            _compiler.listeners.remove(compiling)
+            _turns.leave(self, answered=self._closed)
 
     def _on_loop(self, callback: Callable[[], None]) -> None:
         if self._loop:
-            self._loop.call_soon_threadsafe(self._on_next_tick, callback)
+            self._loop.add_callback(self._on_next_tick, callback)
         else:
-            callback()
+            self._deliver(callback)
 
     def _on_next_tick(self, callback: Callable[[], None]) -> None:
         if self._waiting is not None:
@@ -139,6 +189,8 @@ class Runner:
                 show()
             except Exception as error:
                 self.status.stop(_sentence(error))
+        if not self.busy:
+            _turns.leave(self)
 
 
 def _sentence(error: Exception) -> str:

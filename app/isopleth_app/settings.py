@@ -17,9 +17,11 @@ class Settings(param.Parameterized):
     None means "choose for me". A view writes its choice back once the data has been read.
     """
 
-    def __init__(self, complain: Callable[[str], None]) -> None:
+    def __init__(
+        self, complain: Callable[[str], None], proposed: Callable[[], None] = lambda: None
+    ) -> None:
         super().__init__()
-        self._complain = complain
+        self._complain, self._proposed = complain, proposed
 
     @property
     def names(self) -> list[str]:
@@ -37,6 +39,7 @@ class Settings(param.Parameterized):
         except InputError as error:
             self._complain(str(error))
             return False
+        self._proposed()
         self.param.update(**self.implied_by(checked) | checked)
         return True
 

@@ -9,8 +9,8 @@ import pytest
 
 from isopleth import InputError
 from isopleth.progress import silent
-from isopleth_app.cli.serve import library_of
 from isopleth_app.library import Library
+from isopleth_app.served import launched
 from isopleth_app.views.data.reading import look_over
 from isopleth_app.views.data.settings import DataSettings
 from isopleth_app.views.data.uploads import Uploads
@@ -80,6 +80,6 @@ def test_a_browser_cannot_name_a_path(uploads, tmp_path):
 
 def test_panel_serve_takes_the_same_arguments(tmp_path):
     (path := tmp_path / "a.csv").write_bytes(TABLE)
-    library = library_of((str(path), "--max-upload-mb", "7", "-r", "lat=Y1", "--read", "lon=X1"))
+    library, _ = launched((str(path), "--max-upload-mb", "7", "-r", "lat=Y1", "--read", "lon=X1"))
     assert (library.upload_mb, library.own[0].data().sizes["obs"]) == (7, 2)
-    assert library_of(()).upload_mb == 500
+    assert launched(())[0].upload_mb == 500

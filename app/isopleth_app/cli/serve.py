@@ -1,11 +1,14 @@
 """`isopleth serve`"""
 
+import gc
+import socket
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from isopleth.errors import InputError
 from isopleth_app.cli import console, reading
+from isopleth_app.memory import uncollected
 
 if TYPE_CHECKING:
     from isopleth_app.library import Library
@@ -25,18 +28,17 @@ def serve(
     max_upload_mb: Annotated[
         float, typer.Option(min=0, help="The most that one upload may hold. 0 allows none.")
     ] = 500,
+    scheduler: console.Scheduler = None,
 ) -> None:
     """Open the dashboard."""
-    from isopleth.io.options import parse_options
-    from isopleth_app.library import Library
+    with uncollected():
+        library = library_of(files, read, max_upload_mb)
 
-    library = Library.of_files(files or [], parse_options(read or ()), max_upload_mb)
+        import panel as pn
 
-    import socket
+        from isopleth_app.page import page
 
-    import panel as pn
-
-    from isopleth_app.page import page
+        gc.freeze()  # so that no later collection walks the libraries again
 
     # Only pages served under these names may open a websocket, which keeps other sites out.
     hosts = {"localhost", "127.0.0.1", address}
@@ -64,19 +66,13 @@ def serve(
 
 
 def _free_port(address: str) -> int:
-    import socket
-
     with socket.create_server((address, 0)) as probe:
         return int(probe.getsockname()[1])
 
 
-def library_of(arguments: tuple[str, ...]) -> "Library":
-    """What follows `panel serve app --args`: files, --read and --max-upload-mb, as for `serve`."""
+def library_of(files: list[str] | None, read: list[str] | None, upload_mb: float) -> "Library":
+    """The data that the command's arguments name."""
     from isopleth.io.options import parse_options
     from isopleth_app.library import Library
 
-    app = typer.Typer(add_completion=False)
-    app.command()(serve)
-    given = typer.main.get_command(app).make_context("--args", list(arguments)).params
-    options = parse_options(given["read"] or ())
-    return Library.of_files(given["files"] or (), options, given["max_upload_mb"])
+    return Library.of_files(files or [], parse_options(read or ()), upload_mb)

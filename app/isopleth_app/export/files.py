@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 from typing import Any
 
-from isopleth.io.results import save
+import isopleth as ip
 from isopleth.progress import Progress
 
 LABELS = {
@@ -38,7 +38,7 @@ def write(job: str, shown: Any, suffix: str, folder: Path, progress: Progress) -
     title = source.key if source.entry else source.title.partition(".")[0]
     stem = re.sub(r"\W+", "-", title).strip("-")[:50] or "isopleth"
     path = folder / f"{stem}-{job}{suffix}"
-    return save(shown.result, path, progress=progress, **_drawing(job, shown))
+    return ip.save(shown.result, path, progress=progress, **_drawing(job, shown))
 
 
 def _drawing(job: str, shown: Any) -> dict[str, Any]:

@@ -30,7 +30,7 @@ class View(pn.viewable.Viewer):
     def __init__(self, library: Library, look: Look) -> None:
         super().__init__()
         self.library, self.look, self.runner = library, look, Runner()
-        self.settings: Any = self.settings_class(self.complain)
+        self.settings: Any = self.settings_class(self.complain, self.runner.hurry)
         self.sidebar = pn.Column(sizing_mode="stretch_width", margin=(0, 0, 12, 0))
         self.body = pn.Column(sizing_mode="stretch_both")
         self.main = pn.Column(
