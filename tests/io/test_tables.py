@@ -150,8 +150,8 @@ def test_missing_value_codes_are_masked_and_counted(read):
     np.testing.assert_array_equal(obs["v"], [np.nan] * 4 + [2.5, np.nan, np.nan, 3])
     assert notes(obs) == [
         "v: marked as missing (2)",
-        "v: not numbers, such as 'broken', masked (1)",
         "v: missing-value code -999, 1e+35 masked (2)",
+        "v: not numbers, such as 'broken', masked (1)",
     ]
 
 

@@ -12,11 +12,11 @@ import xarray as xr
 from isopleth.errors import InputError, unknown
 from isopleth.geo import wrap_longitude
 from isopleth.io import untrusted
+from isopleth.io.assembly import COORDINATE_ATTRS
 from isopleth.io.calendars import finest
 from isopleth.io.columns import Table
 from isopleth.io.dates import read_times
 from isopleth.io.habits import folded
-from isopleth.io.observations import COORDINATE_ATTRS
 from isopleth.io.options import NONE, ReadOptions
 from isopleth.io.report import Report
 from isopleth.io.stations import role_variable

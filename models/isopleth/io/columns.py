@@ -10,10 +10,12 @@ import pandas as pd
 
 from isopleth.errors import InputError, unknown
 from isopleth.io import habits
+from isopleth.io.evidence import Evidence
 from isopleth.io.habits import folded
 from isopleth.io.options import NONE, ReadOptions
 
 _UNITS = (re.compile(r"(.*?)\s*\[([^\[\]]*)\](?::\w+)*"), re.compile(r"(.*?)\s*\(([^()]*)\)"))
+_MOST_STATIONS = 100_000  # a column "id" with no repeat in as many rows only numbers them
 
 
 @dataclass
@@ -22,6 +24,8 @@ class Table:
 
     frame: pd.DataFrame
     attrs: dict[str, dict[str, Any]] = field(default_factory=dict)
+    evidence: Evidence = field(default_factory=Evidence)  # shared by the batches of one file
+    start: int = 0  # the rows in the batches before
 
     def units(self, name: str) -> str:
         return str(self.attrs[name].get("units", ""))
@@ -104,18 +108,27 @@ def find_roles(table: Table, options: ReadOptions) -> dict[str, str]:
             roles[role] = loose[0]
     if not {"time", "year"} & {*roles, *settled}:
         free = [name for name in table.attrs if name not in roles.values()]
-        if dated := next((name for name in free if is_dated(table.frame[name])), None):
+        if dated := next((name for name in free if is_dated(table, name)), None):
             roles["time"] = dated
         else:
             roles.pop("hour", None)
     return roles
 
 
-def is_dated(cells: pd.Series) -> bool:
+def is_dated(table: Table, name: str) -> bool:
     """Whether a column starts with whole dates."""
+    cells = table.frame[name]
     if cells.dtype.kind in "fiubM":
         return cells.dtype.kind == "M"
-    return bool(cells.iloc[:200].astype(str).str.match(habits.DATE).mean() > 0.5)
+    return table.evidence.head(cells, 200, _mostly_dates)
+
+
+def _mostly_dates(text: pd.Series) -> bool:
+    return bool(text.str.match(habits.DATE).sum() > len(text) / 2)
+
+
+def _all_differ(text: pd.Series) -> bool:
+    return text.is_unique
 
 
 def _suits(role: str, name: str, table: Table) -> bool:
@@ -123,7 +136,8 @@ def _suits(role: str, name: str, table: Table) -> bool:
         return folded(table.units(name)) not in habits.DECIBARS
     if role == "minute":
         return name != "Mn"
-    return not (folded(name) == "id" and table.frame[name].is_unique)  # it numbers the rows
+    cells = table.frame[name]
+    return not (folded(name) == "id" and table.evidence.head(cells, _MOST_STATIONS, _all_differ))
 
 
 def _refuse_twins(role: str, name: str, table: Table) -> None:

@@ -37,7 +37,7 @@ _SIGNATURES = {
     "bzip2": (b"BZh9",),
     "xz": (b"\xfd7zXZ",),
 }
-_DECOMPRESSORS: dict[str, Callable[..., Any]] = {
+DECOMPRESSORS: dict[str, Callable[..., Any]] = {
     "gzip": gzip.open,
     "bzip2": bz2.open,
     "xz": lzma.open,
@@ -54,6 +54,7 @@ class File:
     path: Path
     name: str  # for messages: no folders, which on a server are nobody's business
     kind: str
+    packing: str = ""  # how a text that was left compressed is so
 
 
 @dataclass
@@ -65,6 +66,7 @@ class Files:
     members: list[File] = field(default_factory=list)
     scratch: Path | None = None
     keep: bool = False  # set by a lazy reader, whose files must outlive the call
+    streamed: bool = False  # compressed text is left as it is, to be unpacked while it is read
     unpacked_bytes: int = 0
 
     @property
@@ -97,9 +99,9 @@ class Files:
 
 
 @contextmanager
-def gather(source: Paths, options: ReadOptions) -> Iterator[Files]:
+def gather(source: Paths, options: ReadOptions, streamed: bool = False) -> Iterator[Files]:
     """The files that `source` stands for, fetched and unpacked."""
-    files = Files(options)
+    files = Files(options, streamed=streamed)
     try:
         for each in [source] if isinstance(source, str | os.PathLike) else source:
             if not isinstance(each, str | os.PathLike):
@@ -165,8 +167,13 @@ def _located(name: str, files: Files) -> list[Path]:
     return found
 
 
+def is_zarr(path: Path) -> bool:
+    """Whether this is the folder of a Zarr store."""
+    return any((path / mark).exists() for mark in _ZARR_MARKS)
+
+
 def _data_files(path: Path) -> list[Path]:
-    if not path.is_dir() or any((path / mark).exists() for mark in _ZARR_MARKS):
+    if not path.is_dir() or is_zarr(path):
         return [path]
     inside = [each for each in sorted(path.iterdir()) if not habits.PAPERWORK.search(each.name)]
     return [file for each in inside for file in _data_files(each)]
@@ -176,7 +183,11 @@ def kind_of(path: Path) -> str:
     if path.is_dir():
         return "zarr"
     with path.open("rb") as stream:
-        start = stream.read(8)
+        return _kind_of_content(stream)
+
+
+def _kind_of_content(stream: IO[bytes]) -> str:
+    start = stream.read(8)
     return next((kind for kind, marks in _SIGNATURES.items() if start.startswith(marks)), "text")
 
 
@@ -185,13 +196,17 @@ def _unpacked(path: Path, name: str, files: Files, depth: int) -> list[File]:
     if kind == "tiff" and files.options.untrusted:
         # GDAL opens a TIFF's neighbours (.aux.xml, .msk, .ovr) with any driver, so leave it none.
         path = Path(shutil.copy(path, files.new_folder()))
-    if kind != "zip" and kind not in _DECOMPRESSORS:
+    if kind != "zip" and kind not in DECOMPRESSORS:
         return [File(path, name, kind)]
     if depth == _MOST_NESTED:
         raise InputError("It holds archives within archives. Unpack it first.")
+    if kind in DECOMPRESSORS and files.streamed:
+        with DECOMPRESSORS[kind](path) as stream:
+            if _kind_of_content(stream) == "text":
+                return [File(path, name, "text", packing=kind)]
     folder = files.new_folder()
-    if kind in _DECOMPRESSORS:
-        with _DECOMPRESSORS[kind](path) as stream:
+    if kind in DECOMPRESSORS:
+        with DECOMPRESSORS[kind](path) as stream:
             _copy(stream, folder / path.stem, files)
         return _unpacked(folder / path.stem, name, files, depth + 1)
     with zipfile.ZipFile(path) as archive:

@@ -1,7 +1,7 @@
 """The reading report: what a reader found, and what it left out or changed, and why."""
 
 import json
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 
 import dask
 import pandas as pd
@@ -50,7 +50,11 @@ class Report:
             self.notes.append(Note(what, column))
 
     def attrs(self) -> dict[str, str]:
-        return {ATTRIBUTE: json.dumps(asdict(self), ensure_ascii=False)}
+        """The report as an attribute. Notes go column by column, whichever row gave them first."""
+        places = {name: i for i, name in enumerate(self.columns)}
+        notes = sorted(self.notes, key=lambda n: (places.get(n.column, len(places)), str(n)))
+        ordered = replace(self, notes=notes) if self.rows_read else self
+        return {ATTRIBUTE: json.dumps(asdict(ordered), ensure_ascii=False)}
 
 
 def reading_report(data: xr.Dataset | xr.DataArray) -> Report:

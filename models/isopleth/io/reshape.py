@@ -1,5 +1,7 @@
 """Join columns that only mean something together, so that later steps see one plain layout."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
@@ -14,28 +16,33 @@ _MOST_PARAMETERS = 100
 
 def plain_layout(table: Table, roles: dict[str, str]) -> Table:
     """One column for each role and for each measurement."""
-    table = Table(table.frame.copy(deep=False), dict(table.attrs))
+    table = replace(table, frame=table.frame.copy(deep=False), attrs=dict(table.attrs))
     for role, letters in (("lat", "NS"), ("lon", "EW")):
         if role in roles:
             if folded(roles[role]).endswith("deg"):
                 _append(table, roles[role], _named(table, habits.MINUTES[role]))
             _append(table, roles[role], _hemisphere_beside(table, roles[role], letters))
-    if clock := roles.get("clock") or roles.get("time"):
-        zone = _named(table, habits.ZONE_COLUMNS)
-        if zone and not table.frame[clock].astype(TEXT).str.contains(r":\d\d.*[Z+-]|^[^:]*$").any():
+    clock, zone = roles.get("clock") or roles.get("time"), _named(table, habits.ZONE_COLUMNS)
+    if clock and zone:
+        complete = table.frame[clock].astype(TEXT).str.contains(r":\d\d.*[Z+-]|^[^:]*$").any()
+        if not table.evidence.any("some time needs no zone", complete):
             _append(table, clock, zone)
     _spread_parameters(table)
     return table
 
 
-def filled_down(frame: pd.DataFrame, roles: dict[str, str]) -> pd.DataFrame:
+def filled_down(table: Table, roles: dict[str, str]) -> Table:
     """Ocean Data View writes a cast's time and place on its first row only."""
-    shared = [name for role, name in roles.items() if role != "depth"]
-    blank = (frame[shared].isna() | frame[shared].isin([""])).all(axis=1).to_numpy(bool)
-    if not blank.any():
-        return frame
-    above = np.maximum.accumulate(np.where(blank, 0, np.arange(len(frame))))
-    return frame.assign(**{name: frame[name].array[above] for name in shared})
+    cells = table.frame[[name for role, name in roles.items() if role != "depth"]]
+
+    def fill(before: pd.DataFrame | None) -> pd.DataFrame:
+        rows = cells if before is None else pd.concat([before.tail(1), cells], ignore_index=True)
+        blank = (rows.isna() | rows.isin([""])).all(axis=1).to_numpy(bool)
+        above = np.maximum.accumulate(np.where(blank, 0, np.arange(len(rows))))
+        return rows.iloc[above[len(rows) - len(cells) :]].set_axis(cells.index)
+
+    filled = table.evidence.relay("the casts", fill)
+    return replace(table, frame=table.frame.assign(**{str(name): filled[name] for name in filled}))
 
 
 def _named(table: Table, names: tuple[str, ...]) -> str | None:
@@ -57,13 +64,16 @@ def _append(table: Table, name: str, other: str | None) -> None:
 def _hemisphere_beside(table: Table, name: str, letters: str) -> str | None:
     names = list(table.attrs)
     for other in names[names.index(name) + 1 :][:1]:
-        first = table.frame[other].iloc[:200]
-        if is_text(first) and {""} < {"", *first.dropna().astype(str).str.strip().str.upper()} <= {
-            "",
-            *letters,
-        }:
+        cells = table.frame[other]
+        if is_text(cells) and table.evidence.head(cells, 200, _hemispheres) == letters:
             return other
     return None
+
+
+def _hemispheres(text: pd.Series) -> str:
+    """The pair of letters, NS or EW, that the cells are drawn from, if there is one."""
+    found = set(text.dropna().str.strip().str.upper()) - {""}
+    return next((pair for pair in ("NS", "EW") if found and found <= set(pair)), "")
 
 
 def _spread_parameters(table: Table) -> None:
@@ -75,14 +85,15 @@ def _spread_parameters(table: Table) -> None:
     names, values = _take(table, parameter).astype(TEXT).fillna("").str.strip(), _take(table, value)
     units = _take(table, unit).astype(TEXT).fillna("").str.strip() if unit else ""
     rows = pd.DataFrame({"name": names, "units": units}).groupby(["name", "units"], sort=False)
-    if rows.ngroups > _MOST_PARAMETERS:
+    here = list(rows.size().index)[: _MOST_PARAMETERS + 1]
+    kinds = table.evidence.distinct("parameters", here)
+    if len(kinds) > _MOST_PARAMETERS:
         raise InputError(
             f"Column {parameter!r} names over {_MOST_PARAMETERS} variables. Keep fewer."
         )
-    group = rows.ngroup()
-    kinds = list(rows.size().index)
-    for i, (name, units) in enumerate(kinds):
+    group, numbers = rows.ngroup(), {kind: i for i, kind in enumerate(here)}
+    for name, units in kinds:
         clashes = name in table.attrs or sum(name == other for other, _ in kinds) > 1
         heading = f"{name} [{units}]" if clashes else name or value
-        table.frame[heading] = values.where(group == i)
+        table.frame[heading] = values.where(group == numbers.get((name, units), -1))
         table.attrs[heading] = {"units": units}

@@ -11,6 +11,7 @@ from isopleth.geo import wrap_longitude
 from isopleth.io import habits, numbers
 from isopleth.io.columns import Table, find_roles, split_units
 from isopleth.io.dates import read_times
+from isopleth.io.degrees import to_degrees
 from isopleth.io.habits import folded
 from isopleth.io.numbers import Floats
 from isopleth.io.options import NONE, ROLES, ReadOptions
@@ -24,23 +25,23 @@ def clean_rows(table: Table, options: ReadOptions, report: Report) -> Table:
     roles = find_roles(table, options)
     table = plain_layout(table, roles)
     by_cruise = {"cruise", "station", "type"} <= {folded(name) for name in table.attrs}
-    frame = filled_down(table.frame, roles) if by_cruise else table.frame
+    table = filled_down(table, roles) if by_cruise else table
     bad, flags = _bad_flags(table)
     labels = {*roles.values(), *flags} - {roles.get("depth")}
-    values = _measurements(frame, labels, table, options, report)
+    values = _measurements(labels, table, options, report)
     for name in values.keys() & bad.keys():
         flagged = bad[name] & ~np.isnan(values[name])
         report.count(flagged.sum(), "flagged as bad, masked", name)
         values[name][flagged] = np.nan
 
-    place = _positions(frame, roles, table, options, report)
+    place = _positions(roles, table, options, report)
     if (depth := _depth(values, roles, table, place["lat"], options, report)) is not None:
         place["depth"] = depth
     if not values:
         raise InputError(f"It has no column of measurements, only {', '.join(table.attrs)}.")
     keep = _usable(place, values, roles, bad, options, report)
 
-    kept = replace(table, frame=frame if keep.all() else frame[keep])
+    kept = replace(table, frame=table.frame if keep.all() else table.frame[keep])
     names = {name: f"{name}_value" if name in (*ROLES, "obs") else name for name in values}
     rows = pd.DataFrame({**place, **{names[name]: values[name] for name in values}}, copy=False)
     rows = rows if keep.all() else rows[keep]
@@ -58,7 +59,7 @@ def clean_rows(table: Table, options: ReadOptions, report: Report) -> Table:
         report.count(times.isna().sum(), "rows with no time left out")
         rows["time"] = times.to_numpy()
         rows = rows[rows["time"].notna()] if times.hasnans else rows
-    return Table(rows, {names[name]: table.attrs[name] for name in values})
+    return Table(rows, {names[name]: table.attrs[name] for name in values}, start=table.start)
 
 
 def site_names(lat: pd.Series, lon: pd.Series) -> pd.Categorical:
@@ -112,29 +113,30 @@ def _bad_flags(table: Table) -> tuple[dict[str, np.ndarray], set[str]]:
 
 
 def _measurements(
-    frame: pd.DataFrame, labels: set[str], table: Table, options: ReadOptions, report: Report
+    labels: set[str], table: Table, options: ReadOptions, report: Report
 ) -> dict[str, Floats]:
-    marks, values = numbers.decimal_marks(frame), {}
+    marks, values = numbers.decimal_marks(table), {}
     for name in table.attrs:
         if name in labels or habits.BOOKKEEPING.fullmatch(folded(name) or name):
             continue
-        dated = frame[name].dtype.kind in "mM"
-        column = None if dated else numbers.to_numbers(frame[name], marks, options, report)
+        cells, evidence = table.frame[name], table.evidence.on(name)
+        dated = cells.dtype.kind in "mM"
+        column = None if dated else numbers.to_numbers(cells, marks, options, report, evidence)
         if column is None:
             report.remark("not a column of numbers, left out", name)
         else:
             ndbc = name in habits.NDBC_99 and set(table.attrs) >= habits.NDBC_MARKS
             codes = replace(options, missing=(*options.missing, "99")) if ndbc else options
-            values[name] = numbers.mask_codes(column, name, codes, report)
+            values[name] = numbers.mask_codes(column, name, codes, report, evidence)
     return values
 
 
 def _positions(
-    frame: pd.DataFrame, roles: dict[str, str], table: Table, options: ReadOptions, report: Report
+    roles: dict[str, str], table: Table, options: ReadOptions, report: Report
 ) -> dict[str, Floats]:
     if options.position:
         report.roles |= {"lat": f"{options.position[0]:g}", "lon": f"{options.position[1]:g}"}
-        lat, lon = (np.full(len(frame), degrees) for degrees in options.position)
+        lat, lon = (np.full(len(table.frame), degrees) for degrees in options.position)
         return {"lat": lat, "lon": wrap_longitude(lon)}
     if absent := [word for word in ("latitude", "longitude") if word[:3] not in roles]:
         raise InputError(
@@ -144,8 +146,10 @@ def _positions(
     place = {}
     for role, reversed_units in (("lat", habits.SOUTHWARD), ("lon", habits.WESTWARD)):
         name = report.roles[role] = roles[role]
-        place[role] = numbers.to_degrees(frame[name], role, options, report)
-        if folded(table.units(name)) in reversed_units and not (place[role] < 0).any():
+        evidence = table.evidence.on(name)
+        place[role] = to_degrees(table.frame[name], role, options, report, evidence)
+        reverse = folded(table.units(name)) in reversed_units
+        if reverse and not evidence.any("signed", (place[role] < 0).any()):
             place[role] = -place[role]
     # Rounding undoes the last bit that wrapping costs, so 350.1 and -9.9 are one place.
     beyond = (place["lon"] >= 180) | (place["lon"] < -180)
@@ -171,7 +175,8 @@ def _depth(
     elif name in values:
         report.roles["depth"] = name
         depth = values.pop(name) * habits.METRES_PER_UNIT.get(folded(table.units(name)), 1.0)
-        if (depth < 0).any() and not (depth > 0).any():
+        negative = table.evidence.any("a negative depth", (depth < 0).any())
+        if not table.evidence.any("a positive depth", (depth > 0).any()) and negative:
             report.remark("negative depths read as below the surface", name)
             depth = np.abs(depth)
     if not pressures:

@@ -3,18 +3,19 @@
 import csv
 import io
 import re
-from collections.abc import Sequence
-from itertools import islice
-from pathlib import Path
+from collections.abc import Iterator, Sequence
+from itertools import chain, islice
+from typing import IO
 
-import charset_normalizer
 import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
 
 from isopleth.errors import InputError
 from isopleth.io import habits, header
+from isopleth.io.blocks import WHOLE, end_of_rows, row_blocks, utf8_chunks
 from isopleth.io.columns import Table, labelled
+from isopleth.io.evidence import Evidence
 from isopleth.io.files import check_cells
 from isopleth.io.header import SPACES, Rows, count_values
 from isopleth.io.numbers import TEXT
@@ -32,39 +33,49 @@ _TYPES = (
 )
 
 
-def read_text(path: Path, options: ReadOptions, report: Report) -> Table:
-    """The cells under the header, as text except where a column is plainly numbers or times."""
-    if path.stat().st_size > options.max_unpacked_mb * 1e6:
-        raise InputError(
-            f"It is over {options.max_unpacked_mb:,g} MB. Split it, or raise max_unpacked_mb."
-        )
-    match = charset_normalizer.from_path(path, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
-    if match is None:
-        raise InputError("It is not a table or a grid that Isopleth reads. Save it as UTF-8 CSV.")
-    # UTF-8 needs no copy. DOS ends a file with Ctrl-Z, and loggers pad theirs with zeros.
-    data = bytes(match.raw) if match.encoding == "utf_8" and not match.bom else str(match).encode()
-    data = data.rstrip(b"\x1a\x00")
-    del match
-    lines = data[:_HEAD_BYTES].splitlines(keepends=True)[: header.HEAD_ROWS]
+def read_text(
+    stream: IO[bytes], options: ReadOptions, report: Report, evidence: Evidence, size: int
+) -> Iterator[Table]:
+    """The cells under the header, from about `size` bytes at a time.
+
+    They are text, except where a column is plainly numbers or times.
+    """
+    chunks = utf8_chunks(stream, size if size == WHOLE else max(size, 2 * _HEAD_BYTES))
+    data = next(chunks, b"")
+    lines = data[:_HEAD_BYTES].rstrip(b"\x1a\x00").splitlines(keepends=True)[: header.HEAD_ROWS]
     texts = [line.decode(errors="ignore").strip("\r\n") for line in lines]
     separator = header.find_separator(texts, options)
     head = header.split_rows(texts, separator)
     headings, units, start = header.find_header(head, options)
-    if len(data) > options.max_cells:
-        check_cells(data.count(b"\n") * len(headings), options)
-    body = memoryview(data)[sum(map(len, lines[:start])) :]
-    if not len(body):
+    types = _types(headings, head[start : start + _SAMPLE_ROWS], options)
+    data = data[sum(map(len, lines[:start])) :]
+
+    line, rows = start + 1, 0
+    for block in row_blocks(chain([data], chunks), separator, size):
+        if len(block) > options.max_cells:
+            check_cells(block.count(b"\n") * len(headings), options)
+        if re.search(b"[^\r\n]", block):
+            frame = _cells(block, separator, types, line, evidence)
+            rows += len(frame)
+            yield tidy(frame, headings, units, report)
+        if size != WHOLE:
+            line += block.count(b"\n") or block.count(b"\r")
+    if not rows:
         raise InputError("It has column names but no rows of data.")
 
-    types = _types(headings, head[start : start + _SAMPLE_ROWS], options)
-    frame = _even_cells(body, separator, types, quoted=b'"' in data)
+
+def _cells(
+    block: bytes, separator: str, types: list[pa.DataType], first_line: int, evidence: Evidence
+) -> pd.DataFrame:
+    frame, as_text = _even_cells(block, separator, types), [pa.string()] * len(types)
+    if types != as_text and not evidence.all("cells of their column's type", frame is not None):
+        frame = _even_cells(block, separator, as_text)
     if frame is None:
-        frame = _uneven_cells(body, separator, len(headings), first_line=start + 1)
-    if len(frame) and "\n" in str(frame.iloc[-1, -1]) and data.count(b'"') % 2:
-        raise InputError(
-            f"A quotation mark is never closed, before {frame.iloc[-1, -1]!r:.40}. Mend it."
-        )
-    return tidy(frame, headings, units, report)
+        frame = _uneven_cells(block, separator, len(types), first_line)
+    last = str(frame.iloc[-1, -1]) if len(frame) else ""
+    if "\n" in last and end_of_rows(block + b"\n", separator) <= len(block):
+        raise InputError(f"A quotation mark is never closed, before {last!r:.40}. Mend it.")
+    return frame
 
 
 def tidy(frame: pd.DataFrame, headings: list[str], units: list[str], report: Report) -> Table:
@@ -109,33 +120,29 @@ def _types(headings: Sequence[str], sample: Rows, options: ReadOptions) -> list[
     return types
 
 
-def _even_cells(
-    body: memoryview, separator: str, types: list[pa.DataType], quoted: bool
-) -> pd.DataFrame | None:
+def _even_cells(block: bytes, separator: str, types: list[pa.DataType]) -> pd.DataFrame | None:
     """The quick parser, which gives up on spaces and on rows that differ in length."""
-    names = [str(i) for i in range(len(types))]
-    for attempt in () if separator == SPACES else (types, [pa.string()] * len(types)):
-        try:
-            table = pyarrow.csv.read_csv(
-                pa.BufferReader(pa.py_buffer(body)),
-                pyarrow.csv.ReadOptions(column_names=names),
-                pyarrow.csv.ParseOptions(delimiter=separator, newlines_in_values=quoted),
-                pyarrow.csv.ConvertOptions(
-                    column_types=dict(zip(names, attempt, strict=True)), null_values=[""]
-                ),
-            )
-        except pa.ArrowInvalid:
-            continue
-        return table.to_pandas(types_mapper={pa.string(): TEXT}.get, split_blocks=True)
-    return None
+    if separator == SPACES:
+        return None
+    columns = {str(i): kind for i, kind in enumerate(types)}
+    try:
+        table = pyarrow.csv.read_csv(
+            pa.BufferReader(block),
+            pyarrow.csv.ReadOptions(column_names=list(columns)),
+            pyarrow.csv.ParseOptions(delimiter=separator, newlines_in_values=b'"' in block),
+            pyarrow.csv.ConvertOptions(column_types=columns, null_values=[""]),
+        )
+    except pa.ArrowInvalid:
+        return None
+    return table.to_pandas(types_mapper={pa.string(): TEXT}.get, split_blocks=True)
 
 
-def _uneven_cells(body: memoryview, separator: str, width: int, first_line: int) -> pd.DataFrame:
+def _uneven_cells(block: bytes, separator: str, width: int, first_line: int) -> pd.DataFrame:
     spaced = separator == SPACES
-    lines = io.TextIOWrapper(io.BytesIO(body), encoding="utf-8", newline="")
+    lines = io.TextIOWrapper(io.BytesIO(block), encoding="utf-8", newline="")
     source = (line.replace("\t", " ").strip() for line in lines) if spaced else lines
     reader = csv.reader(source, delimiter=separator, skipinitialspace=True)
-    blocks = []
+    frames = [pd.DataFrame(columns=range(width), dtype=TEXT)]
 
     def fitted(row: list[str]) -> list[str]:
         if len(row) == width:
@@ -154,11 +161,9 @@ def _uneven_cells(body: memoryview, separator: str, width: int, first_line: int)
         return [*row, *[""] * width][:width]
 
     try:
-        while block := [fitted(row) for row in islice(filter(None, reader), 50_000)]:
-            blocks.append(pd.DataFrame(block, dtype=TEXT))
+        while rows := [fitted(row) for row in islice(filter(None, reader), 50_000)]:
+            frames.append(pd.DataFrame(rows, dtype=TEXT))
     except csv.Error as error:
         line = first_line + reader.line_num - 1
         raise InputError(f"Mend the quotes at or above line {line}: {error}.") from error
-    if not blocks:
-        raise InputError("It has column names but no rows of data.")
-    return pd.concat(blocks, ignore_index=True)
+    return pd.concat(frames, ignore_index=True)
