@@ -40,7 +40,9 @@ def chunked(data: xr.Dataset) -> xr.Dataset:
         stored = variable.encoding.get("preferred_chunks", {})
         last = variable.dims[-1]
         unit = [stored.get(d, n if d == last else 1) for d, n in variable.sizes.items()]
-        sizes = normalize_chunks("auto", variable.shape, _CHUNK_BYTES, np.float64, tuple(unit))
+        # A map too large for one chunk is cut finer, so that a field's tasks are short.
+        limit = _CHUNK_BYTES // (4 if 8 * np.prod(variable.shape[-2:]) > _CHUNK_BYTES else 1)
+        sizes = normalize_chunks("auto", variable.shape, limit, np.float64, tuple(unit))
         return dict(zip(variable.dims, sizes, strict=True))
 
     large = {k: v.variable for k, v in data.items() if v.ndim > 1 and v.size and not v.chunks}
