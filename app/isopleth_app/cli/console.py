@@ -60,6 +60,12 @@ out = Console(markup=False, highlight=False, emoji=False)
 err = Console(markup=False, highlight=False, emoji=False, stderr=True)
 
 
+def listed(values: list[str], data: xr.Dataset) -> list[str]:
+    """Names split at commas, unless the comma is part of a variable's name."""
+    parts = ([value] if value in data.variables else value.split(",") for value in values)
+    return [name.strip() for names in parts for name in names if name.strip()]
+
+
 def chosen_variables(
     data: xr.Dataset, target: str | None, inputs: list[str] | None
 ) -> tuple[str, list[str]]:
@@ -67,12 +73,7 @@ def chosen_variables(
     from isopleth.datasets import CATALOGUE
 
     names = [str(name) for name in data.data_vars]
-    given = [
-        name.strip()
-        for each in inputs or []
-        for name in ([each] if each in names else each.split(","))
-        if name.strip()
-    ]
+    given = listed(inputs or [], data)
     if target is not None:
         return target, given
     if entry := CATALOGUE.get(data.attrs.get("source", "")):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import warnings
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
@@ -56,6 +57,9 @@ def field(
     seed: Annotated[int, Option(min=0, help="Seeds the samples and the held-out blocks.")] = 0,
     read: reading.Read = None,
     output: console.Output = None,
+    save_model: Annotated[
+        Path | None, Option(help="Save the fitted model as .npz, for Python's load_model.")
+    ] = None,
     overwrite: console.Overwrite = False,
     scheduler: console.Scheduler = None,
 ) -> None:
@@ -66,9 +70,11 @@ def field(
 
     if output:
         check_output(output, overwrite, job="field")
+    if save_model:
+        check_output(save_model, overwrite, job="model")
     data = reading.read(sources, read)
     optional: dict[str, Any] = {
-        "inputs": inputs and _names(inputs, data),
+        "inputs": inputs and console.listed(inputs, data),
         "n_clusters": int(clusters) if clusters and clusters.isdecimal() else clusters,
         "rank": rank,
         "complement_threshold": complement_threshold,
@@ -77,19 +83,15 @@ def field(
     }
     given = {name: value for name, value in optional.items() if value is not None}
     given |= {"time": time, "model": model, "kernel": kernel, "compare": compare, "seed": seed}
+    models: list[object] = []
     with console.progress_bar() as progress, warnings.catch_warnings(record=True) as notes:
         warnings.simplefilter("always", FewerClustersWarning)
-        result = fit_field(data, target, progress=progress, **given)
+        result = fit_field(data, target, on_model=models.append, progress=progress, **given)
     for note in notes:
         console.err.print(f"Note: {note.message}", soft_wrap=True)
     _report(result)
     console.save(result, output, overwrite)
-
-
-def _names(values: list[str], data: xr.Dataset) -> list[str]:
-    """Split at commas, unless the comma is part of a variable's name."""
-    parts = ([value] if value in data.variables else value.split(",") for value in values)
-    return [name.strip() for names in parts for name in names if name.strip()]
+    console.save(models[0], save_model, overwrite)
 
 
 def _report(result: xr.Dataset) -> None:
@@ -97,10 +99,10 @@ def _report(result: xr.Dataset) -> None:
 
     settings = json.loads(result.attrs["settings"])
     when = f" at {settings['time']}" if settings["time"] else ""
-    filled = int((result["observed"].isnull() & result["prediction"].notnull()).sum())
+    cells = json.loads(result.attrs["cells"])
     console.out.print(
         f"{settings['target']} from {', '.join(settings['inputs'])}{when}: "
-        f"{int(result['residual'].count()):,} observed, {filled:,} gaps filled",
+        f"{cells['observed']:,} observed, {cells['filled']:,} gaps filled",
         soft_wrap=True,
     )
     if len(scores := field_scores(result)):

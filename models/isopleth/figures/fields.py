@@ -15,6 +15,8 @@ from isopleth.errors import unknown
 from isopleth.figures import maps
 from isopleth.figures.sampling import Picture, preview, usual_range
 from isopleth.gp.stations import station_map
+from isopleth.io.tiles import gathered, is_lazy
+from isopleth.progress import Progress, silent
 
 _SIDE = 900
 _TITLES = {
@@ -27,10 +29,16 @@ _TITLES = {
 }
 
 
-def field_figure(field: xr.Dataset, layer: str | None = None) -> Figure:
+def field_figure(
+    field: xr.Dataset, layer: str | None = None, progress: Progress = silent
+) -> Figure:
     """A panel for each layer, or the one that is named."""
     if layer is not None and layer not in field.data_vars:
         raise unknown("layer", layer, field.data_vars)
+    if is_lazy(field):  # predict it once, and keep only the cells that can be seen
+        sizes = field["observed"].sizes
+        few = field.thin({dim: -(-size // _SIDE) for dim, size in sizes.items()})
+        field = gathered(few, list(sizes), progress, "Predicting")
     settings = json.loads(field.attrs["settings"])
     names = [layer] if layer else list(_TITLES)[: 6 if field["cluster"].max() > 1 else 4]
     gridded = station_map(field) if "obs" in field.dims else field

@@ -1,7 +1,7 @@
 """A result's figure as PNG, SVG or PDF, and its course through time as a GIF."""
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from io import BytesIO
 from pathlib import Path
 from threading import Lock
@@ -26,10 +26,6 @@ from isopleth.progress import Progress, silent
 PRINT_DPI, SCREEN_DPI = 300, 110
 FRAMES, MOST_FRAMES = 60, 600
 _SECONDS = 9
-_STILLS: dict[str, Callable[[xr.Dataset, str | None], Figure]] = {
-    "field": field_figure,
-    "compare": comparison_figure,
-}
 
 # Matplotlib's settings and fonts belong to the process, and a server draws on several threads.
 _drawing = Lock()
@@ -65,8 +61,10 @@ def write_figure(
         limits = {f"{min_km:,g} km long": min_km, f"{min_stability:.0%} stable": min_stability}
         asked = " and ".join(text for text, limit in limits.items() if limit)
         figures = network_frames(result, shown, progress, asked and f"Only links at least {asked}")
+    elif job == "field":
+        figures = iter([field_figure(result, layer, progress)])
     else:
-        figures = iter([_STILLS.get(str(job), data_figure)(result, layer)])
+        figures = iter([(comparison_figure if job == "compare" else data_figure)(result, layer)])
     about = json.dumps(provenance(result.attrs), default=str)
     if moving:
         _write_gif(figures, path, about)

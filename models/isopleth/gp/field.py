@@ -1,7 +1,7 @@
 """The job that maps a field: what a model predicts, where it errs, how sure it is, its regimes."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from copy import copy
 from dataclasses import asdict
 from itertools import pairwise
@@ -18,6 +18,7 @@ from isopleth.gp.base import GaussianProcess
 from isopleth.gp.block import DEFAULT_THRESHOLD, BlockGP
 from isopleth.gp.cache import StepCache
 from isopleth.gp.cells import POSITION, choose_inputs, select_time
+from isopleth.gp.gaps import with_gaps
 from isopleth.gp.holdout import check_share
 from isopleth.gp.scene import Scene
 from isopleth.gp.scoring import Scoring
@@ -49,6 +50,7 @@ def fit_field(
     seed: int = 0,
     lazy: bool | None = None,
     cache: StepCache | None = None,
+    on_model: Callable[[GaussianProcess], object] | None = None,
     progress: Progress = silent,
 ) -> xr.Dataset:
     """Predict `target` from `inputs` over a scene, one time of a grid, or a table of stations.
@@ -73,6 +75,8 @@ def fit_field(
         they are if the map comes in several chunks. False loads the input and the result.
     cache
         Pass the same one to several calls, and each redoes only the steps that differ.
+    on_model
+        Is called with the fitted estimator: the one that fills the gaps, if that is another.
 
     The result is shaped like the input, and holds observed, prediction, std, residual,
     normalised_residual, cluster and held_out. `isopleth.gp.summary` reads its tables, and
@@ -112,12 +116,15 @@ def fit_field(
         filler = _refitted(estimator, survey, samples["observed"], part(refitting, 0, 0.6))
         grid = _gridded(filler, settings, scene, part(refitting, 0.6, 1)) if scene.is_table else {}
 
+    if on_model:
+        on_model(filler or estimator)
     dtype = np.result_type(scene.template.dtype, np.float32)
     mapper = maps.Mapper(estimator, filler, survey.held_blocks, comparison, dtype)
     layers = (
         maps.deferred(mapper, survey) if scene.lazy else maps.predicted(mapper, scene, predicting)
     )
     field = maps.labelled(layers, scene.template).assign(grid)
+    field = with_gaps(field, survey, samples["training"], part(progress, 1, 1))
     used = {"target": target, "inputs": scene.inputs, "time": _time_used(scene, time)}
     used |= asdict(settings) | {"hold_out": hold_out, "compare": compare}
     field.attrs = {

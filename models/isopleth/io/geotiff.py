@@ -50,7 +50,7 @@ def write_geotiff(result: xr.Dataset, path: Path, progress: Progress) -> None:
 
 
 def _check_blocks(path: Path) -> None:
-    """GDAL writes its last blocks as it closes a file, and rasterio raises nothing if that fails."""
+    """GDAL writes its last blocks as it closes a file, where rasterio raises no error."""
     size = path.stat().st_size
     with rasterio.open(path, driver="GTiff") as raster:
         for band in raster.indexes:
