@@ -1,18 +1,23 @@
 """Prepared series, and what follows from them without a lambda."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy import fft
+from scipy.linalg import lapack
 
 from isopleth.errors import InputError
+from isopleth.network.correlation import Scales, correlation_of, scales_of
+from isopleth.network.store import Store
 from isopleth.network.times import Period, date_text, period_rows
+from isopleth.progress import Progress, part, silent
 
 LEAST_SAMPLES = 10
 MOST_DENSE_NODES = 10_000
+_MOST_VALUES_AT_ONCE = 1_000_000_000
 _SAMPLED_NODES = 300
 
 
@@ -20,8 +25,8 @@ _SAMPLED_NODES = 300
 class Anomalies:
     """A series for each node, made once by `prepare_anomalies` and reused for every lambda."""
 
-    values: np.ndarray
-    """Time by node, in standard deviations, NaN in gaps."""
+    store: Store
+    """The series, in standard deviations."""
     time: pd.Index
     nodes: pd.DataFrame
     """lat, lon, weight (the node's share of the whole area) and perhaps station."""
@@ -33,10 +38,11 @@ class Anomalies:
     min_coverage: float
     freedom: float
     """The share of the degrees of freedom that fitting the cycle and trend left."""
+    _known: dict[str, Any] = field(default_factory=dict, init=False)
 
     def take(self, rows: np.ndarray) -> "Anomalies":
         """The same nodes at some of the times."""
-        return replace(self, values=self.values[rows], time=self.time[rows])
+        return replace(self, store=self.store.select(times=rows), time=self.time[rows])
 
     def during(self, period: Period) -> "Anomalies":
         """The same nodes in one period."""
@@ -54,49 +60,70 @@ class Anomalies:
         """The first and last dates."""
         return date_text(self.time[0]), date_text(self.time[-1])
 
+    @property
+    def values(self) -> np.ndarray:
+        """The whole record in memory: time by node, NaN in gaps."""
+        return self.store.read().T
+
+    def scales(self, progress: Progress = silent) -> Scales:
+        """What standardises the series at these times."""
+        if "scales" not in self._known:
+            self._known["scales"] = scales_of(self.store, self.min_coverage, progress)
+        return self._known["scales"]
+
     @cached_property
     def standardised(self) -> np.ndarray:
-        """Node by time, each row of zero mean and unit length, so products are correlations.
+        """Node by time, each row of zero mean and unit length, so products are correlations."""
+        if len(self.nodes) * len(self.time) > _MOST_VALUES_AT_ONCE:
+            raise InputError(
+                f"{len(self.nodes):,} nodes by {len(self.time):,} times are over "
+                f"{_MOST_VALUES_AT_ONCE:,} values. Coarsen to {MOST_DENSE_NODES:,} nodes, choose a "
+                "region, a season or a period, or average over longer steps."
+            )
+        return self.scales().applied(self.store)
 
-        Gaps are zero, which keeps the correlation matrix positive semi-definite. So is all of a
-        node that is constant or too gappy at these times: it gets no links.
-        """
-        series = np.array(self.values.T, order="C")
-        gaps = np.isnan(series)
-        seen = series.shape[1] - gaps.sum(axis=1)
-        series[gaps] = 0
-        series -= (series.sum(axis=1, dtype=np.float64) / np.maximum(seen, 1))[:, None]
-        series[gaps] = 0
-        length = np.sqrt(np.einsum("it,it->i", series, series, dtype=np.float64))
-        usable = (seen >= self.min_coverage * series.shape[1]) & (length > 1e-4)
-        series /= np.where(usable, length, np.inf)[:, None]
-        return series
-
-    @cached_property
+    @property
     def correlation(self) -> np.ndarray:
-        """The dense correlation matrix, summed over slabs of time."""
+        """The dense correlation matrix."""
+        return self.correlate()
+
+    def correlate(self, progress: Progress = silent) -> np.ndarray:
+        """The dense correlation matrix, which is worked out once."""
         if len(self.nodes) > MOST_DENSE_NODES:
             raise InputError(
                 f"{len(self.nodes):,} nodes are too many for a dense matrix, which takes "
                 f"{MOST_DENSE_NODES:,}. Coarsen, choose a region, or set solver to neighbourhood."
             )
-        total = np.zeros((len(self.nodes), len(self.nodes)))
-        for start in range(0, len(self.time), 2048):
-            slab = self.standardised[:, start : start + 2048].astype(np.float64)
-            total += slab @ slab.T
-        np.fill_diagonal(total, 1)
-        return total
+        if "correlation" not in self._known:
+            scales = self.scales(part(progress, 0, 0.2))
+            self._known["correlation"] = correlation_of(self.store, scales, part(progress, 0.2, 1))
+        return self._known["correlation"]
+
+    def root(self, progress: Progress = silent) -> np.ndarray:
+        """A row for each node, such that products of rows are correlations.
+
+        These are the series themselves, or for a long record the far shorter Cholesky factor.
+        """
+        if len(self.nodes) > min(len(self.time) / 2, MOST_DENSE_NODES):
+            return self.standardised
+        if "root" not in self._known:
+            factor, pivots, rank, _ = lapack.dpstrf(self.correlate(progress), lower=True)
+            self._known["root"] = np.tril(factor[:, :rank].astype(np.float32))[np.argsort(pivots)]
+        return self._known["root"]
 
     @cached_property
     def autocorrelation(self) -> np.ndarray:
         """The nodes' mean autocorrelation at lags 1, 2, ..., until it first falls below 0.05."""
-        usable = np.flatnonzero(self.standardised.any(axis=1))
+        usable = np.flatnonzero(self.scales().factor)
         if not len(usable):
             return np.zeros(0)
-        sample = self.standardised[usable[:: max(1, len(usable) // _SAMPLED_NODES)]]
+        sample = usable[:: max(1, len(usable) // _SAMPLED_NODES)]
         size = fft.next_fast_len(2 * len(self.time), real=True)
-        power = (np.abs(fft.rfft(sample, size)) ** 2).mean(axis=0)
-        lags = fft.irfft(power, size)[1 : len(self.time) // 2]
+        power = sum(
+            (np.abs(fft.rfft(self.scales().applied(self.store, sample[run]), size)) ** 2).sum(0)
+            for run in self.store.select(sample).node_runs()
+        )
+        lags = fft.irfft(power / len(sample), size)[1 : len(self.time) // 2]
         return lags[np.logical_and.accumulate(lags >= 0.05)]
 
     @property
@@ -113,9 +140,9 @@ class Anomalies:
 
     def correlation_map(self, node: int) -> pd.DataFrame:
         """The nodes with each one's plain `correlation` with one of them."""
-        correlation = self.standardised @ self.standardised[node]
+        correlation = self.root() @ self.root()[node]
         return self.nodes.assign(correlation=correlation.clip(-1, 1))
 
     def series(self, node: int) -> pd.Series:
         """One node's anomalies, in standard deviations."""
-        return pd.Series(self.values[:, node], self.time, name="anomaly")
+        return pd.Series(self.store.select([node]).read()[0], self.time, name="anomaly")

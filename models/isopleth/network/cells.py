@@ -1,6 +1,5 @@
-"""From a lazy grid to a series for each node, reading a slab of time at a time."""
+"""From a lazy grid to a series for each node: which cells count, and which squares they form."""
 
-from collections.abc import Iterator
 from itertools import count
 from typing import NamedTuple
 
@@ -12,19 +11,18 @@ from scipy import sparse
 from isopleth import geo
 from isopleth.errors import InputError
 from isopleth.io.grids import cell_positions
+from isopleth.network.anomalies import MOST_DENSE_NODES
 from isopleth.network.region import Region, inside
+from isopleth.network.squares import Reader
+from isopleth.network.store import Store
 from isopleth.network.times import Season, season_rows
 from isopleth.progress import Progress, part
-
-_SLAB_VALUES = 8_000_000
-MOST_VALUES = 1_000_000_000
 
 
 class Record(NamedTuple):
     """Raw series on common times."""
 
-    values: np.ndarray
-    """Time by node, NaN in gaps."""
+    store: Store
     time: pd.Index
     nodes: pd.DataFrame
     """lat, lon, area and perhaps station."""
@@ -46,44 +44,32 @@ def grid_record(
     """
     if coarsen is not None and (coarsen < 1 or coarsen % 1):
         raise InputError(f"coarsen must be a whole number of cells, 1 or more, not {coarsen}.")
-    field, lat, lon, chosen = _box(_time_by_space(field), region)
-    field = field.isel(time=season_rows(field.indexes["time"], season))
-    if field.size <= _SLAB_VALUES:
-        field = field.compute()
-    mean, varies = _survey(field, part(progress, 0, 0.5))
-    cells = np.flatnonzero(chosen & varies)
-    dropped = {
-        "empty": int((chosen & np.isnan(mean)).sum()),
-        "constant": int((chosen & ~np.isnan(mean) & ~varies).sum()),
-    }
+    field = _time_by_space(field)
+    places, lat, lon, chosen = _box(field, region)
+    times = season_rows(field.indexes["time"], season)
+    reader, cells = Reader(field.data, times), np.flatnonzero(chosen)
+    mean, varies = reader.survey(places[cells], part(progress, 0, 0.5))
+    empty = np.isnan(mean)
+    dropped = {"empty": int(empty.sum()), "constant": int((~empty & ~varies).sum())}
+    cells, mean = cells[varies], mean[varies]
     row, column = np.divmod(cells, lat.shape[1])
     for side in count(int(coarsen or 1)):
         squares, node = np.unique(row // side * lat.shape[1] + column // side, return_inverse=True)
         if coarsen or len(squares) <= most_nodes:
             break
-    if len(squares) * len(field) > MOST_VALUES:
-        raise InputError(
-            f"{len(squares):,} nodes by {len(field):,} times are over {MOST_VALUES:,} values. "
-            "Coarsen the grid, or choose a region or a season."
-        )
     area = _areas(lat, lon)[cells]
     weights = sparse.csr_array((area, (np.arange(len(cells)), node)), (len(cells), len(squares)))
     nodes = _nodes(lat.ravel()[cells], lon.ravel()[cells], weights)
-    level = mean[cells] @ weights / nodes["area"].to_numpy()
-    values = np.empty((len(field), len(squares)), np.float32)
-    for rows, slab in _slabs(field, part(progress, 0.5, 1)):
-        # Departures are averaged, or a square would jump whenever a cold cell went missing.
-        values[rows] = (
-            slab[:, cells] if side == 1 else _mean(slab[:, cells] - mean[cells], weights) + level
-        )
+    store = reader.means(places[cells], node, area, mean, part(progress, 0.5, 1))
     notes = [f"Averaged {len(cells):,} cells in squares of {side} by {side}."] * (side > 1)
     if side > 1 and not coarsen:
-        notes.append("Set coarsen to 1 to keep every cell.")
-    return Record(values, field.indexes["time"], nodes, dropped, notes)
+        solver = ", and solver to neighbourhood," * (len(cells) > MOST_DENSE_NODES)
+        notes.append(f"Set coarsen to 1{solver} to keep every cell.")
+    return Record(store, field.indexes["time"][times], nodes, dropped, notes)
 
 
 def _time_by_space(field: xr.DataArray) -> xr.DataArray:
-    """The field on time and two axes, south to north and west to east without a seam."""
+    """The field on time and the map's two axes."""
     space = ("lat", "lon") if "lat" in field.dims else ("y", "x")
     if "time" not in field.dims or not hasattr(field.indexes.get("time"), "month"):
         raise InputError(f"{field.name!r} has no dates. A network needs a series at each place.")
@@ -96,8 +82,11 @@ def _time_by_space(field: xr.DataArray) -> xr.DataArray:
 
 def _box(
     field: xr.DataArray, region: Region | None
-) -> tuple[xr.DataArray, np.ndarray, np.ndarray, np.ndarray]:
-    """The rows and columns that touch the region, their positions, and which cells are in it."""
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    """The rows and columns that touch the region, south to north and west to east without a seam.
+
+    For each of their cells: its number in the field, its position, and whether it is in the region.
+    """
     lat, lon = np.broadcast_arrays(*map(np.asarray, cell_positions(field)))
     chosen = inside(lat, lon, region)
     rows, columns = np.flatnonzero(chosen.any(axis=1)), np.flatnonzero(chosen.any(axis=0))
@@ -108,34 +97,7 @@ def _box(
             np.argsort(geo.wrap_longitude(meridians, geo.central_longitude(meridians)))
         ]
     box = np.ix_(rows, columns)
-    return field[:, rows, columns], lat[box], lon[box], chosen[box].ravel()
-
-
-def _slabs(field: xr.DataArray, progress: Progress) -> Iterator[tuple[slice, np.ndarray]]:
-    length = max(1, _SLAB_VALUES * len(field) // field.size)
-    for start in range(0, len(field), length):
-        progress(start / len(field), "Reading")
-        rows = slice(start, start + length)
-        slab = field[rows].to_numpy().astype(np.float64)
-        slab[np.isinf(slab)] = np.nan
-        yield rows, slab.reshape(len(slab), -1)
-
-
-def _survey(field: xr.DataArray, progress: Progress) -> tuple[np.ndarray, np.ndarray]:
-    """Each cell's mean (NaN if it is empty), and whether it ever changes."""
-    total, seen = np.zeros((2, field.size // len(field)))
-    low, high = np.full((2, len(total)), np.nan)
-    for _, slab in _slabs(field, progress):
-        total += np.nansum(slab, axis=0)
-        seen += (~np.isnan(slab)).sum(axis=0)
-        low, high = np.fmin(low, np.fmin.reduce(slab)), np.fmax(high, np.fmax.reduce(slab))
-    return total / np.where(seen > 0, seen, np.nan), high > low
-
-
-def _mean(slab: np.ndarray, weights: sparse.csr_array) -> np.ndarray:
-    present = ~np.isnan(slab)
-    held = present @ weights
-    return np.where(present, slab, 0) @ weights / np.where(held > 0, held, np.nan)
+    return np.ravel_multi_index(box, lat.shape).ravel(), lat[box], lon[box], chosen[box].ravel()
 
 
 def _areas(lat: np.ndarray, lon: np.ndarray) -> np.ndarray:

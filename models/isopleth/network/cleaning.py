@@ -1,21 +1,52 @@
 """What is taken out of raw series before they are correlated: skew, seasonal cycle and trend."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 from scipy import linalg, special, stats
 
+from isopleth.network.store import Store
 from isopleth.network.times import as_array, decimal_years, usual_step
+from isopleth.progress import Progress
+from isopleth.tasks import in_order
 
 _HARMONICS = 4
 _SKEWED = 1.0
 
 
-def looks_like_rain(values: np.ndarray) -> bool:
+def looks_like_rain(store: Store) -> bool:
     """Never negative, with a long upper tail at most places. Units do not matter."""
-    sample = values[:, :: max(1, values.shape[1] // 200)].astype(np.float64)
-    centred = sample - np.nanmean(sample, axis=0)
-    skewness = np.nanmean(centred**3, axis=0) / np.nanmean(centred**2, axis=0) ** 1.5
-    return bool(np.nanmin(sample) >= -1e-6 * np.nanmax(sample) and np.median(skewness) > _SKEWED)
+    sample = store.select(slice(None, None, max(1, store.n_nodes // 200)))
+    skewness, low, high = [], np.inf, -np.inf
+    for run in sample.node_runs():
+        values = sample.select(run).read().T.astype(np.float64)
+        low, high = min(low, np.nanmin(values)), max(high, np.nanmax(values))
+        values -= np.nanmean(values, axis=0)
+        squares = values * values
+        skewness += list(np.nanmean(squares * values, axis=0) / np.nanmean(squares, axis=0) ** 1.5)
+    return bool(low >= -1e-6 * high and np.median(skewness) > _SKEWED)
+
+
+def clean(store: Store, basis: np.ndarray, rank: bool, progress: Progress) -> np.ndarray:
+    """Turn raw values into standardised anomalies in place; return which nodes still vary."""
+    pieces, varies = [store.select(run) for run in store.node_runs()], []
+    task = partial(_anomalies, basis, rank)
+    found = in_order(task, pieces, progress, "Making anomalies", local=True)
+    for piece, (anomalies, kept) in zip(pieces, found, strict=True):
+        piece.write(anomalies)
+        varies.append(kept)
+    return np.concatenate(varies)
+
+
+def _anomalies(basis: np.ndarray, rank: bool, store: Store) -> tuple[np.ndarray, np.ndarray]:
+    raw = store.read().T.astype(np.float64)
+    raw = normal_scores(raw) if rank else raw
+    left = residuals(raw, basis)
+    spread = np.nanstd(left, axis=0)
+    # A cell that only follows the seasons leaves rounding error, which is not a signal.
+    varies = spread > 1e-7 * np.nanmax(np.abs(raw), axis=0)
+    return (left / np.where(varies, spread, 1)).T.astype(np.float32), varies
 
 
 def normal_scores(values: np.ndarray) -> np.ndarray:
@@ -58,4 +89,4 @@ def residuals(values: np.ndarray, basis: np.ndarray) -> np.ndarray:
         # A station that never reports in January leaves that month's mean undetermined.
         normal += 1e-10 * np.eye(terms)
         coefficients[gappy] = np.linalg.solve(normal, coefficients[gappy, :, None])[..., 0]
-    return centred - basis @ coefficients.T
+    return centred - (coefficients @ basis.T).T

@@ -12,8 +12,8 @@ from isopleth.network.links import DEFAULT, Method
 from isopleth.network.measures import job_attrs, network_at
 from isopleth.network.result import ClimateNetwork, Comparison
 from isopleth.network.selection import choose_lambda
-from isopleth.network.stability import pairs_at, seeded
-from isopleth.network.tasks import run_each
+from isopleth.network.stability import seeded
+from isopleth.network.store import Store
 from isopleth.network.times import Period, period_rows
 from isopleth.network.windows import link_change
 from isopleth.progress import Progress, part, silent
@@ -59,9 +59,8 @@ def compare_anomalies(
 
     blocks = min((each.blocks() for each in periods), key=len)
     coins = seeded(seed).integers(2, size=(shuffles, len(blocks)))
-    swaps = list(np.repeat(coins, [len(block) for block in blocks], axis=1))
-    shuffle = partial(_shuffled_change, both, lam, method)
-    shuffled = pd.DataFrame(run_each(shuffle, swaps, part(progress, 0.3, 1), "Shuffling"))
+    swaps = np.repeat(coins.astype(bool), [len(block) for block in blocks], axis=1)
+    shuffled = _shuffled_changes(both, lam, method, swaps, part(progress, 0.3, 1))
     p_value = float((1 + (shuffled["turnover"] >= observed["turnover"]).sum()) / (1 + shuffles))
     null = {
         "mean": shuffled.mean(),
@@ -92,36 +91,41 @@ def compare_anomalies(
 def _aligned(anomalies: Anomalies, first: Period, second: Period) -> tuple[Anomalies, list[str]]:
     """The two periods at equal length, end to end, on the nodes that both of them cover."""
     rows = [period_rows(anomalies.time, period) for period in (first, second)]
-    for period, each in zip((first, second), rows, strict=True):
-        anomalies.take(each).check_samples(f"The period {period!r}", "Lengthen it.")
+    for name, each in zip((first, second), rows, strict=True):
+        anomalies.take(each).check_samples(f"The period {name!r}", "Lengthen it.")
     if np.isin(rows[0], rows[1]).any():
         raise InputError(f"The periods {first!r} and {second!r} overlap. Choose separate ones.")
     length, notes = min(map(len, rows)), []
     if cut := max(map(len, rows)) - length:
         notes.append(f"Left out the longer period's last {cut:,} times, so both have {length:,}.")
     # Each is standardised alone, so that a change of mean or variance does not mark the shuffles.
-    series = np.stack([anomalies.take(each[:length]).standardised.T for each in rows])
-    shared = series.any(axis=1).all(axis=0)
+    periods = [anomalies.take(each[:length]) for each in rows]
+    shared = np.all([each.scales().factor for each in periods], axis=0)
     if not shared.all():
         notes.append(
             f"{(~shared).sum():,} nodes lack data in one period, so have links in neither."
         )
-    both = anomalies.take(np.concatenate([each[:length] for each in rows]))
-    values = np.where(np.isnan(both.values) | ~shared, np.nan, np.concatenate(series) * length**0.5)
-    return replace(both, values=values), notes
+    store = Store.empty(len(shared), 2 * length)
+    for run in store.node_runs():
+        for start, period in zip((0, length), periods, strict=True):
+            mean, factor = (each[run, None] for each in period.scales())
+            values = (period.store.select(run).read() - mean) * factor * length**0.5
+            values[~shared[run]] = np.nan
+            store.select(run, slice(start, start + length)).write(values)
+    return replace(anomalies, store=store, time=periods[0].time.append(periods[1].time)), notes
 
 
-def _shuffled_change(
-    both: Anomalies, lam: float, method: Method, swapped: np.ndarray, progress: Progress
-) -> dict[str, float]:
-    length = len(swapped)
-    before = pairs_at(
-        both, lam, method, np.arange(length) + length * swapped, part(progress, 0, 0.5)
+def _shuffled_changes(
+    both: Anomalies, lam: float, method: Method, swaps: np.ndarray, progress: Progress
+) -> pd.DataFrame:
+    """The change of links when the times marked in each row of `swaps` change periods."""
+    length = swaps.shape[1]
+    samples = [np.arange(length) + length * side for swap in swaps for side in (swap, ~swap)]
+    found = method.run_samples(partial(method.pairs, lam), both, samples, progress, "Shuffling")
+    return pd.DataFrame(
+        link_change(before.nnz, after.nnz, before.multiply(after).nnz)
+        for before, after in zip(found[::2], found[1::2], strict=True)
     )
-    after = pairs_at(
-        both, lam, method, np.arange(length) + length * (1 - swapped), part(progress, 0.5, 1)
-    )
-    return link_change(before.nnz, after.nnz, before.multiply(after).nnz)
 
 
 def _changed_edges(before: ClimateNetwork, after: ClimateNetwork) -> pd.DataFrame:

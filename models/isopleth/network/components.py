@@ -9,6 +9,8 @@ from isopleth.network.lasso import kernel
 
 # A problem has a fixed cost of a few milliseconds, so small components are solved together.
 _BATCH_NODES = 96
+# A task costs as much again, so it takes batches until it has this many nodes.
+_TASK_NODES = 256
 
 
 @kernel
@@ -47,3 +49,13 @@ def split(covariance: np.ndarray, lam: float) -> list[np.ndarray]:
         batch_of[first], filled = batch, filled + sizes[first]
     batches = batch_of[labels]
     return [np.flatnonzero(batches == each) for each in range(batch + 1)]
+
+
+def in_tasks(groups: list[np.ndarray]) -> list[list[np.ndarray]]:
+    """The groups of `split`, shared out so that each task is worth starting. The longest leads."""
+    tasks: list[list[np.ndarray]] = []
+    for group in groups:
+        if not tasks or sum(map(len, tasks[-1])) >= _TASK_NODES:
+            tasks.append([])
+        tasks[-1].append(group)
+    return tasks[::-1]

@@ -6,7 +6,7 @@ The sum leaves out the diagonal. Every solver shares one split, one certificate 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
-from itertools import islice
+from itertools import chain, islice, pairwise
 from numbers import Real
 
 import numpy as np
@@ -16,15 +16,18 @@ from scipy import linalg, sparse
 from isopleth.errors import InputError, unknown
 from isopleth.network.admm import alternate
 from isopleth.network.certificate import Certificate, Problem, certify
-from isopleth.network.components import split
+from isopleth.network.components import in_tasks, split
 from isopleth.network.descent import descend
 from isopleth.network.lasso import kernel
-from isopleth.network.tasks import run_each
-from isopleth.progress import Progress, silent
+from isopleth.progress import Progress, part, silent
+from isopleth.tasks import run_each
 
 SOLVERS = {"bcd": descend, "admm": alternate}
 MOST_NODES = 12_000
 """The largest component. At this size the dense matrices take about 5 GB."""
+
+Group = tuple[Problem, sparse.csr_array | None]
+Solved = tuple[sparse.csr_array, Certificate, int]
 
 
 @dataclass(frozen=True)
@@ -91,8 +94,10 @@ def graphical_lasso(
             f"{largest:,} nodes are joined at lam={lam:g}; the solver takes {MOST_NODES:,}. "
             "Raise lam, use fewer nodes, or use neighbourhood selection."
         )
-    solve = partial(_solve_group, covariance, float(lam), solver, tol, max_iter, warm_start)
-    return _gather(covariance, lam, tol, groups, run_each(solve, groups, progress, "Solving"))
+    tasks = in_tasks(groups)
+    items = [[_scatter(covariance, lam, warm_start, nodes) for nodes in task] for task in tasks]
+    solved = run_each(partial(_solve_each, solver, tol, max_iter), items, progress, "Solving")
+    return _gather(covariance, lam, tol, list(chain(*tasks)), list(chain(*solved)))
 
 
 def graphical_lasso_path(
@@ -168,22 +173,31 @@ def _correlation_among(covariance: np.ndarray, nodes: np.ndarray, unit: np.ndarr
     return block
 
 
-def _solve_group(
-    covariance: np.ndarray,
-    lam: float,
-    solver: str,
-    tol: float,
-    max_iter: int,
-    warm_start: GraphicalLassoFit | None,
-    nodes: np.ndarray,
-    progress: Progress,
-) -> tuple[sparse.csr_array, Certificate, int]:
-    """The best certified precision of one group, scaled to unit variances."""
+def _scatter(
+    covariance: np.ndarray, lam: float, warm_start: GraphicalLassoFit | None, nodes: np.ndarray
+) -> Group:
+    """One group's own problem and start, scaled to unit variances."""
     unit = covariance.diagonal()[nodes] ** -0.5
     as_given = len(nodes) == len(covariance) and (unit == 1).all()
     block = covariance if as_given else _correlation_among(covariance, nodes.astype("u4"), unit)
-    problem = Problem(block, unit, lam)
     guess = None if warm_start is None else _scaled(warm_start.precision[nodes][:, nodes], 1 / unit)
+    return Problem(block, unit, float(lam)), guess
+
+
+def _solve_each(
+    solver: str, tol: float, max_iter: int, groups: list[Group], progress: Progress
+) -> list[Solved]:
+    ends = np.cumsum([0] + [problem.correlation.size for problem, _ in groups])
+    return [
+        _solve(solver, tol, max_iter, group, part(progress, *span))
+        for group, span in zip(groups, pairwise(ends / ends[-1]), strict=True)
+    ]
+
+
+def _solve(solver: str, tol: float, max_iter: int, group: Group, progress: Progress) -> Solved:
+    """The best certified precision of one group, and the iterations that it took."""
+    problem, guess = group
+    nodes = len(problem.unit)
     offers: Iterator[sparse.csr_array | None] = SOLVERS[solver](problem, guess, tol)
     best, iterations = None, 0
     for iterations, offer in enumerate(islice(offers, max_iter), start=1):
@@ -191,7 +205,7 @@ def _solve_group(
         if offer is None:
             continue
         certificate = certify(problem, offer)
-        if certificate.meets(tol, len(nodes)):
+        if certificate.meets(tol, nodes):
             return offer, certificate, iterations
         if certificate.kkt_residual < (best[1].kkt_residual if best else np.inf):
             best = offer, certificate
@@ -200,7 +214,7 @@ def _solve_group(
             f"The correlation matrix is indefinite (an eigenvalue is {lowest:.2g}), as those from "
             "pairwise-complete data can be. Fill the gaps before correlating, or raise lam."
         )
-    empty = sparse.eye_array(len(nodes), format="csr")
+    empty = sparse.eye_array(nodes, format="csr")
     return *(best or (empty, certify(problem, empty))), iterations
 
 
@@ -209,7 +223,7 @@ def _gather(
     lam: float,
     tol: float,
     groups: list[np.ndarray],
-    solved: list[tuple[sparse.csr_array, Certificate, int]],
+    solved: list[Solved],
 ) -> GraphicalLassoFit:
     """Put the groups' answers together, in the matrix's own units."""
     alone = np.ones(len(covariance), bool)

@@ -111,6 +111,9 @@ def choose_lambda(
     """Choose by "ebic" or "stars", counting only the effectively independent times."""
     if criterion not in CRITERIA:
         raise unknown("criterion", criterion, CRITERIA)
+    if method.dense:
+        anomalies.correlate(part(progress, 0, 0.1))
+        progress = part(progress, 0.1, 1)
     if criterion == "stars":
         lam, why, path = _by_stars(anomalies, method, seed, progress)
     elif method.dense:

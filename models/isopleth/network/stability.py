@@ -8,7 +8,6 @@ from scipy import sparse
 from isopleth.errors import InputError
 from isopleth.network.anomalies import Anomalies
 from isopleth.network.links import DEFAULT, Method
-from isopleth.network.tasks import run_each
 from isopleth.progress import Progress, silent
 
 
@@ -34,8 +33,8 @@ def link_stability(
         for _ in range((resamples + 1) // 2)
         for half in random.permutation(len(blocks)).reshape(2, -1)
     ]
-    solve = partial(pairs_at, anomalies, lam, method)
-    found = run_each(solve, halves[:resamples], progress, "Resampling")
+    solve = partial(method.pairs, lam)
+    found = method.run_samples(solve, anomalies, halves[:resamples], progress, "Resampling")
     return sparse.csr_array(sum(pairs.astype(np.float64) for pairs in found)) / resamples
 
 
@@ -44,10 +43,3 @@ def seeded(seed: int) -> np.random.Generator:
     if seed < 0:
         raise InputError(f"The seed must be 0 or more, not {seed}.")
     return np.random.default_rng(seed)
-
-
-def pairs_at(
-    anomalies: Anomalies, lam: float, method: Method, rows: np.ndarray, progress: Progress
-) -> sparse.csr_array:
-    """The linked pairs when only some rows are used."""
-    return method.links(anomalies.take(rows), lam, progress=progress).pairs

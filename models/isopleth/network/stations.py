@@ -6,8 +6,9 @@ import xarray as xr
 
 from isopleth import geo
 from isopleth.errors import InputError, unknown
-from isopleth.network.cells import MOST_VALUES, Record
+from isopleth.network.cells import Record
 from isopleth.network.region import Region, inside
+from isopleth.network.store import Store
 from isopleth.network.times import Season, season_rows
 
 STEPS = {"hour": "h", "day": "D", "month": "M", "year": "Y"}
@@ -15,6 +16,7 @@ _LONGEST_GAP_DAYS = {"hour": 0.5, "day": 2, "month": 100}
 # Positions that recur less often than this are those of a drifting buoy or a ship.
 _LEAST_VISITS = 20
 _DRIFT_DEGREES = 1.0
+_MOST_VALUES = 250_000_000
 
 
 def station_record(
@@ -59,7 +61,7 @@ def station_record(
         table["time"].to_numpy().astype(f"M8[{STEPS[step]}]"), return_inverse=True
     )
     nodes = _nodes(table)
-    if len(times) * len(nodes) > MOST_VALUES // 4:
+    if len(times) * len(nodes) > _MOST_VALUES:
         raise InputError(
             f"{len(nodes):,} stations by {len(times):,} times are too many. "
             "Set a longer step, coarsen, or choose a region."
@@ -68,7 +70,7 @@ def station_record(
     values = np.full((len(times), len(nodes)), np.nan, np.float32)
     values[means.index.get_level_values(0), means.index.get_level_values(1)] = means
     notes.append(f"Took each station's mean by {step}.")
-    return Record(values, pd.DatetimeIndex(times.astype("M8[s]")), nodes, {}, notes)
+    return Record(Store.of(values.T), pd.DatetimeIndex(times.astype("M8[s]")), nodes, {}, notes)
 
 
 def _table(readings: xr.DataArray, region: Region | None) -> pd.DataFrame:

@@ -10,7 +10,6 @@ from isopleth.network.communities import UNLINKED
 from isopleth.network.links import DEFAULT, Method
 from isopleth.network.measures import job_attrs, network_at, with_labels_of
 from isopleth.network.result import ClimateNetwork
-from isopleth.network.tasks import run_each
 from isopleth.network.times import window_rows
 from isopleth.progress import Progress, silent
 
@@ -47,8 +46,9 @@ def windowed_network(
     progress: Progress = silent,
 ) -> ClimateNetwork:
     """A network for each window at one lambda, with communities that keep their labels."""
-    solve = partial(_window_network, anomalies, lam, method, resamples, seed)
-    networks = run_each(solve, sliding_windows(anomalies, window, stride), progress, "Windows")
+    solve = partial(_window_network, lam, method, resamples, seed)
+    windows = sliding_windows(anomalies, window, stride)
+    networks = method.run_samples(solve, anomalies, windows, progress, "Windows")
     known, unused = np.full(len(anomalies.nodes), UNLINKED), 0
     for k, network in enumerate(networks):
         networks[k] = with_labels_of(network, known, unused)
@@ -71,17 +71,9 @@ def windowed_network(
 
 
 def _window_network(
-    anomalies: Anomalies,
-    lam: float,
-    method: Method,
-    resamples: int,
-    seed: int,
-    rows: np.ndarray,
-    progress: Progress,
+    lam: float, method: Method, resamples: int, seed: int, window: Anomalies, progress: Progress
 ) -> ClimateNetwork:
-    return network_at(
-        anomalies.take(rows), lam, method=method, resamples=resamples, seed=seed, progress=progress
-    )
+    return network_at(window, lam, method=method, resamples=resamples, seed=seed, progress=progress)
 
 
 def _window_table(networks: list[ClimateNetwork]) -> pd.DataFrame:
