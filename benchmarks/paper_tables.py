@@ -73,7 +73,7 @@ def show(
 ) -> pd.DataFrame:
     """Print our scores, and the paper's where it scored that method in that way."""
     outcomes = {method: attempt(problem, method, 500, sample, silent) for method in methods}
-    table = compare_scores(labelled(problem, outcomes))
+    table = compare_scores(labelled(problem, outcomes, 500, sample))
     published = {
         ("row by row" if METHODS[method].online else "fit", METHODS[method].label): figures
         for method, figures in PUBLISHED[name].items()

@@ -1,6 +1,7 @@
 """The peer of `benchmarks.replay_page`: the same page, but a DynamicMap rebuilds each frame."""
 
 import sys
+from collections.abc import Callable
 
 import cartopy.crs as ccrs
 import geoviews as gv
@@ -21,8 +22,8 @@ hv.renderer("bokeh").webgl = False  # three times faster without a GPU
 class RebuiltStage(Stage):
     """Land is composed once, and only the layers that change are rebuilt."""
 
-    def __init__(self, scene: Scene, look: Look) -> None:
-        super().__init__(scene, look)
+    def __init__(self, scene: Scene, look: Look, choose: Callable[[str], object]) -> None:
+        super().__init__(scene, look, choose)
         self._pipe, self._holder = hv.streams.Pipe(data=None), pn.Column(sizing_mode="stretch_both")
 
     def __panel__(self) -> pn.Column:

@@ -2,17 +2,20 @@
 
 from dataclasses import dataclass
 from functools import cache
+from importlib.metadata import distribution
 from typing import Any
 
-import cmocean
 import numpy as np
 import param
-from bokeh.models import GlyphRenderer, Legend, PlainText, Title
+from bokeh.models import GlyphRenderer, Legend, NoOverlap, PlainText, Title
 from bokeh.plotting import figure
 from numpy.typing import NDArray
 
 MODEL, BASELINE, ALARM = "#1a9bbf", "#8d949c", "#f0308c"
 """Line colours that read well on light and on dark."""
+
+_LEGIBLE = {"thermal": slice(20, None), "balance": slice(12, -12)}
+"""The ends of a colour map would vanish on a dark page or a light one."""
 
 _TYPE = {"fontSize": 12.5}
 _NIGHT = {"default": "#14181d", "paper": "#14181d"}
@@ -45,9 +48,9 @@ class Look(param.Parameterized):
 
 @cache
 def _cmocean(name: str) -> tuple[str, ...]:
-    return tuple(
-        "#" + bytes(rgb).hex() for rgb in getattr(cmocean.cm, name)(range(256), bytes=True)[:, :3]
-    )
+    # From its table, since importing cmocean imports pyplot, which is a tenth of a launch.
+    table = np.loadtxt(str(distribution("cmocean").locate_file(f"cmocean/rgb/{name}-rgb.txt")))
+    return tuple("#" + bytes(rgb).hex() for rgb in (255 * table).astype(np.uint8))
 
 
 @dataclass(frozen=True)
@@ -63,14 +66,13 @@ class Scale:
     def sequential(cls, title: str, low: float, high: float, colours: str = "thermal") -> "Scale":
         """From low to high, in one of cmocean's colour maps."""
         margin = 0.0 if high > low else abs(low) / 10 or 1.0
-        # The darkest colours would vanish on a dark page.
-        palette = _cmocean(colours)[20:] if colours == "thermal" else _cmocean(colours)[10:-35]
+        palette = _cmocean(colours)[_LEGIBLE.get(colours, slice(10, -35))]
         return cls(title, palette, float(low - margin), float(high + margin))
 
     @classmethod
     def diverging(cls, title: str, limit: float) -> "Scale":
         """Blue below zero and red above."""
-        return cls(title, _cmocean("balance")[12:-12], -float(limit or 1), float(limit or 1))
+        return cls.sequential(title, -(limit or 1), limit or 1, "balance")
 
     def rgba(self, values: NDArray[np.floating]) -> NDArray[np.uint8]:
         """Colours on a new last axis; clear where a value is missing."""
@@ -98,6 +100,7 @@ def chart(title: str, **options: Any) -> figure:
     plot.xgrid.visible, plot.outline_line_color = False, None
     plot.xaxis.ticker.desired_num_ticks = 4
     plot.yaxis.ticker.desired_num_ticks = 4
+    plot.xaxis.major_label_policy = NoOverlap(min_distance=8)
     return plot
 
 
@@ -105,6 +108,6 @@ def legend_below(plot: figure, entries: dict[str, GlyphRenderer]) -> None:
     """A one-line legend, outside the data."""
     items = [(label, [renderer]) for label, renderer in entries.items()]
     tight = {"padding": 0, "margin": 2, "label_height": 14, "glyph_height": 14}
-    plot.add_layout(
-        Legend(items=items, orientation="horizontal", location="left", **tight), "below"
-    )
+    legend = Legend(items=items, orientation="horizontal", location="left", **tight)
+    legend.stylesheets = [".bk-label { font-size: 12px !important; }"]  # the theme's is too large
+    plot.add_layout(legend, "below")

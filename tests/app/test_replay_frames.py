@@ -32,7 +32,7 @@ def test_every_layer_of_an_odd_table_draws_at_both_ends_of_its_timeline(name):
         for time in "1900", "2100":
             asked = settings.values() | {"target": "v", "layer": layer, "time": time}
             frame = projector.frame(asked, silent)
-            stage = stage or Stage(frame.scene, Look())
+            stage = stage or Stage(frame.scene, Look(), print)
             stage.draw(frame)
             assert not frame.ignored
             assert frame.rgba[..., 3].max() > 100

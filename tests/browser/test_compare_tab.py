@@ -20,7 +20,7 @@ def test_scores_arrive_agree_with_the_exports_and_lead_to_replay(server, visit, 
     tab.until(lambda: len(tab.data("sizes").get("size", [])) == 7)
     tab.choose("Beside KSR-VQ", "Recursive least squares")
     tab.until(lambda: len(cells(tab)) == 3)
-    tab.page.mouse.click(900, 25)  # anywhere outside closes a menu of several
+    tab.page.keyboard.press("Escape")
     tab.choose("Scored", "Forecast")
     tab.until(lambda: [row[1] for row in cells(tab) if row[2] != "waiting"] == ["forecast"] * 3)
 

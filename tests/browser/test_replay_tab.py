@@ -146,12 +146,3 @@ def test_el_nino_opens_pacific_centred_when_it_is_on_disk(visit, shared_data, tm
         tab.until(lambda: "target=pm10" in tab.page.url)
         assert max(tab.data("stations")["x"]) < 16
         tab.page.close()
-
-
-def test_a_menu_works_by_keyboard(visit, server):
-    tab = drawn(visit(server))
-    tab.page.get_by_role("combobox", name="Method").press("Enter")
-    tab.until(lambda: tab.page.locator("li:focus").count())
-    tab.page.keyboard.press("ArrowDown")
-    tab.page.keyboard.press("Enter")
-    tab.until(lambda: "method=paper" in tab.page.url)

@@ -12,9 +12,25 @@ from bokeh.plotting import figure
 from isopleth_app.look import Look
 from isopleth_app.maps.layers import Key, Points, Raster, Tooltips
 from isopleth_app.maps.region import Region
+from isopleth_app.maps.twin import twin
 from isopleth_app.parts.layout import plotted
 
 _OUTLINES: tuple[Literal["land", "borders"], ...] = ("land", "borders")
+_KEYS = "Arrows pan, + and − zoom, Home resets, Enter picks"
+_FOCUSABLE = {"role": "application", "aria-label": f"Map. {_KEYS}"}
+# parts/keyboard.js answers the keys, and marks the map that has them.
+_FOCUSED = """
+:host([aimed]) { outline: 2px solid var(--mui-palette-primary-main); outline-offset: -2px; }
+:host([aimed])::before, :host([aimed])::after { position: absolute; pointer-events: none; }
+:host([aimed])::before {
+  content: ""; left: var(--aim-x); top: var(--aim-y); width: 28px; height: 28px;
+  translate: -50% -50%; border: 2px dashed #000; border-radius: 50%; outline: 2px solid #fff;
+}
+:host([aimed])::after {
+  content: attr(aria-label); left: 0; top: 0; padding: 2px 6px; font-size: 12px;
+  background: var(--mui-palette-primary-main); color: var(--mui-palette-primary-contrastText);
+}
+"""
 _DEGREES = """
 const degrees = +(wraps ? ((tick % 360) + 540) % 360 - 180 : tick).toFixed(5)
 const size = Math.abs(degrees)
@@ -39,7 +55,7 @@ class GeoMap(pn.viewable.Viewer):
     ) -> None:
         super().__init__()
         self.region, self._look = region, look
-        self.figure = _base(region, land != "none")
+        self.figure = twin(linked.figure, 3) if linked else _base(region, land != "none")
         self._land, self._coast, self._borders = self.figure.renderers
         self._land.level = "underlay" if land == "over" else "image"
         self._coast.level = self._borders.level = "underlay"
@@ -85,10 +101,11 @@ def _base(region: Region, has_land: bool) -> figure:
     land = hv.Polygons(shore).opts(line_color=None, backend="bokeh")
     coast = hv.Path(shore).opts(line_width=0.8, backend="bokeh")
     borders = hv.Path(frontiers).opts(line_width=0.4, backend="bokeh")
-    options = {"default_tools": [], "xlabel": "", "ylabel": "", "show_legend": False}
+    options = {"default_tools": [], "show_legend": False}
     layers = (land * coast * borders).opts(responsive=True, backend="bokeh", **options)
     plot = hv.render(layers, backend="bokeh")
     plot.update(output_backend="canvas", title=None, sizing_mode="stretch_both", name="map")
+    plot.update(html_attributes=_FOCUSABLE, stylesheets=[_FOCUSED])
     return plot
 
 
@@ -104,6 +121,7 @@ def _frame(plot: figure, region: Region, linked: figure | None) -> None:
     for axis, letters in (plot.xaxis[0], "WE"), (plot.yaxis[0], "SN"):
         arguments = {"letters": letters, "wraps": letters == "WE"}
         axis.formatter = models.CustomJSTickFormatter(args=arguments, code=_DEGREES)
+        axis.axis_label, axis.major_label_policy = None, models.NoOverlap()
         axis.ticker = models.AdaptiveTicker(mantissas=[1, 2, 3, 6], desired_num_ticks=6)
     zoom = models.WheelZoomTool(zoom_on_axis=False)
     plot.tools = [models.PanTool(), zoom, models.ResetTool()]

@@ -4,19 +4,17 @@ Maps are equirectangular. x is longitude, carried on past 180 so that the data h
 """
 
 from dataclasses import dataclass
-from functools import cache
 from typing import Literal
 
 import numpy as np
-import shapely
 from numpy.typing import ArrayLike, NDArray
 
-from isopleth.geo import central_longitude, wrap_longitude
+from isopleth.figures.land import coast_scale, squeeze
+from isopleth.figures.sampling import around
+from isopleth.geo import wrap_longitude
 from isopleth_data import coastlines
 
 Floats = NDArray[np.floating]
-
-_FINE_BELOW_DEGREES = 70
 
 
 @dataclass(frozen=True)
@@ -31,12 +29,7 @@ class Region:
     @classmethod
     def around(cls, lat: ArrayLike, lon: ArrayLike, margin: float = 0.0) -> "Region":
         """The smallest region that holds these places, and `margin` of its longer side around."""
-        centre = float(wrap_longitude(central_longitude(lon), 60))
-        x, y = wrap_longitude(lon, centre), np.asarray(lat, float)
-        pad = margin * (max(np.ptp(x), np.ptp(y)) or 10.0)
-        sideways = min(pad / max(0.2, np.cos(np.radians(y.mean()))), (360 - np.ptp(x)) / 2)
-        south, north = max(y.min() - pad, -90.0), min(y.max() + pad, 90.0)
-        return cls(float(x.min() - sideways), float(x.max() + sideways), float(south), float(north))
+        return cls(*map(float, around(lat, lon, margin)))
 
     def x(self, lon: ArrayLike) -> Floats:
         """Where longitudes are drawn."""
@@ -45,7 +38,7 @@ class Region:
     @property
     def squeeze(self) -> float:
         """The length of a degree of longitude over one of latitude, in the middle."""
-        return max(0.2, float(np.cos(np.radians((self.south + self.north) / 2))))
+        return squeeze(self.south, self.north)
 
     @property
     def aspect(self) -> float:
@@ -68,8 +61,8 @@ class Region:
         The browser paints every point again on each frame.
         """
         size = max(self.east - self.west, self.north - self.south)
-        fine = size < _FINE_BELOW_DEGREES
-        points = coastlines(kind, "50m" if fine else "110m")
+        scale = coast_scale(size)
+        points = coastlines(kind, scale)
         middle = np.array([self.west + self.east, self.south + self.north]) / 2
         points = np.concatenate(
             [np.vstack([np.add(points, (turn, 0)), (np.nan, np.nan)]) for turn in (-360, 0, 360)]
@@ -78,21 +71,7 @@ class Region:
         shape, nearby = gap.cumsum(), (away < 1.5 * size + 3).all(axis=1)
         wanted = np.bincount(shape, away[:, 0] <= 180) > 0
         keep = ~gap
-        if fine:
+        if scale == "50m":
             wanted &= (np.bincount(shape, nearby) > 0) | (np.bincount(shape) > 150)
             keep = nearby | np.roll(gap, 1) | np.roll(gap, -1) | (np.arange(len(gap)) % 12 == 0)
         return points[wanted[shape] & (keep | gap)][1:].astype(np.float32)
-
-
-def mostly_at_sea(lat: ArrayLike, lon: ArrayLike) -> bool:
-    """Whether most of these places lie off the land."""
-    places = shapely.points(wrap_longitude(lon), lat)
-    return len(set(_land().query(places, "within")[0])) < len(places) / 2
-
-
-@cache
-def _land() -> shapely.STRtree:
-    points = coastlines("land", "50m")
-    gap = np.isnan(points[:, 0])
-    ring = np.unique(gap.cumsum()[~gap], return_inverse=True)[1]
-    return shapely.STRtree(shapely.polygons(shapely.linearrings(points[~gap], indices=ring)))

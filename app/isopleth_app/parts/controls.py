@@ -9,8 +9,14 @@ import param
 
 from isopleth_app.settings import Settings
 
-_COMPACT = {"& .MuiSelect-select": {"padding": "8px 14px"}, "& .MuiChip-root": {"height": "22px"}}
+_COMPACT = {
+    "& .MuiSelect-select": {"padding": "8px 14px"},
+    "& .MuiChip-root": {"height": "22px"},
+    "& .MuiChip-root.Mui-focusVisible": {"outline": "2px solid", "outlineColor": "text.primary"},
+}
 _LABEL = "label[data-shrink=false] { transform: translate(14px, 7px) !important; }"
+BOX = {"stylesheets": [_LABEL, "input { padding-block: 6px !important; }"]}
+"""Makes a text box as high as a menu."""
 
 
 class Control(pn.viewable.Viewer):

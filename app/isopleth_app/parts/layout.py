@@ -13,4 +13,5 @@ def room(share: float) -> dict[str, Any]:
 
 def plotted(figure: Any, share: float = 1) -> pn.pane.Bokeh:
     """A chart that takes this share of its row or column."""
-    return pn.pane.Bokeh(figure, margin=4, **room(share))
+    figure.styles = room(share)["styles"]  # the pane does not pass them on
+    return pn.pane.Bokeh(figure, autodispatch=False, margin=4, **room(share))

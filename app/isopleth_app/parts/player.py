@@ -1,6 +1,7 @@
 """Play, pause, step and seek through numbered steps of time."""
 
 import time
+from collections.abc import Sequence
 
 import panel as pn
 import panel_material_ui as pmui
@@ -40,7 +41,13 @@ class Player(pn.viewable.Viewer):
     position = param.Integer(0, bounds=(0, None))
     playing = param.Boolean(False)
 
-    def __init__(self, speeds: tuple[int, ...], speed: int, unit: str = "steps") -> None:
+    def __init__(
+        self,
+        speeds: tuple[int, ...],
+        speed: int,
+        unit: str = "steps",
+        beside: Sequence[pn.viewable.Viewable] = (),
+    ) -> None:
         super().__init__()
         self._clock = 0.0
         self._pacer = Pacer(width=0, height=0, margin=0)
@@ -64,7 +71,7 @@ class Player(pn.viewable.Viewer):
             self._stepper("Step forward", "skip_next", 1),
         )
         self._row = pn.Row(
-            self._play, back, on, self._timeline, self._speed, self._pacer,
+            self._play, back, on, self._timeline, *beside, self._speed, self._pacer,
             sizing_mode="stretch_width", height=56, margin=(0, 8),
         )  # fmt: skip
 

@@ -20,7 +20,7 @@ export function render({model}) {
       element.firstChild.prepend(swatch)
     }
     if (model.selectable) {
-      element.tabIndex = 0
+      element.tabIndex = index ? -1 : 0  // Tab enters the table once, and arrows move within it
       element.onclick = () => model.send_msg(index)
       element.onkeydown = event => {
         const act = {
@@ -39,7 +39,6 @@ export function render({model}) {
     if (!model.selectable) return
     for (const [index, element] of [...body.rows].entries())
       element.ariaSelected = index == model.selected
-    body.rows[model.selected]?.scrollIntoView({block: "nearest", inline: "nearest"})
   }
 
   function fill() {
@@ -47,12 +46,17 @@ export function render({model}) {
     table.role = model.selectable ? "grid" : "table"
     head.replaceChildren(...model.columns.map(([text, title], column) =>
       Object.assign(cell("th", text, column), {title, scope: "col"})))
+    const focused = body.querySelector(":focus")?.sectionRowIndex
     body.replaceChildren(...model.rows.map(row))
+    body.rows[focused]?.focus({preventScroll: true})
     mark()
   }
 
   for (const name of ["label", "columns", "rows", "colours", "selectable"]) model.on(name, fill)
-  model.on("selected", mark)
+  model.on("selected", () => {
+    mark()
+    if (model.follow) body.rows[model.selected]?.scrollIntoView({block: "nearest"})
+  })
   fill()
   return frame
 }

@@ -16,6 +16,7 @@ class Table(JSComponent):
     text_columns = param.Integer(1, doc="How many columns hold words. The rest align right.")
     selectable = param.Boolean(False)
     selected = param.Integer(-1, doc="The row to mark; -1 for none.")
+    follow = param.Boolean(True, doc="Whether to scroll to the marked row.")
     clicked = param.Integer(-1, doc="Triggered with a row's index when a user chooses it.")
 
     _esm = "table.js"

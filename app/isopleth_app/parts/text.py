@@ -1,7 +1,7 @@
 """Text for the page. Panel's own panes would run a column's name as HTML, and lay out the whole
 page again on every change."""
 
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import param
 from panel.custom import JSComponent
@@ -34,6 +34,10 @@ class Readout(JSComponent):
     """A row of headline figures."""
 
     items = param.List([], doc="A (label, value, tooltip) for each.")
+
+    def __init__(self, **options: Any) -> None:
+        place = {"sizing_mode": "stretch_width", "height": 46, "margin": (10, 20, 2, 20)}
+        super().__init__(**place | options)
 
     _stylesheets: ClassVar[list[str]] = ["parts.css"]
     _esm = """

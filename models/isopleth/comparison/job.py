@@ -70,22 +70,20 @@ def compare_steps(
     if sample is not None and not (isinstance(sample, Integral) and sample >= FEWEST_SAMPLED):
         raise InputError(f"The sample must be {FEWEST_SAMPLED} or more rows, not {sample!r}.")
     problem = pose(obs, target, inputs, until)
-    settings = {
-        "target": problem.target,
-        "inputs": problem.inputs,
-        "until": until,
-        "codebook_size": int(codebook_size),
-        "sample": sample and int(sample),
-    }
     for done, name in enumerate(names):
         share = part(progress, done / len(names), (done + 1) / len(names))
         outcomes[name] = attempt(problem, name, codebook_size, sample, share)
         share(1.0, METHODS[name].label)
-        asked = json.dumps({**settings, "methods": list(outcomes)})
-        yield labelled(problem, outcomes).assign_attrs(job="compare", settings=asked)
+        yield labelled(problem, outcomes, codebook_size, sample, until)
 
 
-def labelled(problem: Problem, outcomes: Mapping[str, Outcome]) -> xr.Dataset:
+def labelled(
+    problem: Problem,
+    outcomes: Mapping[str, Outcome],
+    codebook_size: int,
+    sample: int | None,
+    until: str | None = None,
+) -> xr.Dataset:
     """The predictions on "obs", and each method's label, run time, note and failure on "model"."""
     target = problem.target
     units = {k: v for k, v in problem.obs[target].attrs.items() if k == "units"}
@@ -103,4 +101,6 @@ def labelled(problem: Problem, outcomes: Mapping[str, Outcome]) -> xr.Dataset:
     result["label"] = "model", [METHODS[name].label for name in outcomes]
     for field in ("seconds", "note", "failure"):
         result[field] = "model", [getattr(each, field) for each in outcomes.values()]
-    return result
+    asked = {"target": target, "inputs": problem.inputs, "until": until, "methods": list(outcomes)}
+    asked |= {"codebook_size": int(codebook_size), "sample": sample and int(sample)}
+    return result.assign_attrs(job="compare", settings=json.dumps(asked))

@@ -11,6 +11,7 @@ from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
+from isopleth.figures.land import COAST_DEGREES, coast_scale, mostly_at_sea, squeeze
 from isopleth.figures.sampling import Extent, Floats, Picture
 from isopleth.geo import wrap_longitude
 from isopleth_data import coastlines
@@ -18,7 +19,6 @@ from isopleth_data import coastlines
 WIDTH_INCHES = 7.2
 """Two columns of a journal's page."""
 POINTS = 8
-_FINE_BELOW_DEGREES, _NO_COAST_BELOW_DEGREES = 70, 1
 
 
 def sheet(height_inches: float) -> Figure:
@@ -26,26 +26,23 @@ def sheet(height_inches: float) -> Figure:
     return Figure((WIDTH_INCHES, height_inches), layout="compressed", facecolor="white")
 
 
-def _squeeze(extent: Extent) -> float:
-    return max(0.2, float(np.cos(np.radians((extent[2] + extent[3]) / 2))))
-
-
 def height_of(extent: Extent, width: float, most: float = 4.5) -> float:
     """The inches that a map of this width needs, without its labels."""
     west, east, south, north = extent
-    return float(np.clip(width * (north - south) / ((east - west) * _squeeze(extent)), 0.8, most))
+    aspect = (east - west) * squeeze(south, north) / (north - south)
+    return float(np.clip(width / aspect, 0.8, most))
 
 
 def base(axes: Axes, extent: Extent, ticks: int = 6) -> None:
     """Frame the extent in true proportions, with land under the data and its outline over it."""
     west, east, south, north = extent
     size = max(east - west, north - south)
-    if size > _NO_COAST_BELOW_DEGREES:
+    if size > COAST_DEGREES:
         land, borders = _shapes("land", extent, size), _shapes("borders", extent, size)
         axes.add_collection(PolyCollection(land, facecolors="#eceae4", linewidths=0, zorder=0))
         axes.add_collection(LineCollection(land, colors="#555", linewidths=0.5, zorder=2))
         axes.add_collection(LineCollection(borders, colors="#777", linewidths=0.25, zorder=2))
-    axes.set(xlim=(west, east), ylim=(south, north), aspect=1 / _squeeze(extent))
+    axes.set(xlim=(west, east), ylim=(south, north), aspect=1 / squeeze(south, north))
     axes.set_autoscale_on(False)
     for axis, letters in (axes.xaxis, "WE"), (axes.yaxis, "SN"):
         axis.set_major_locator(MaxNLocator(ticks, steps=[1, 2, 3, 6, 10]))
@@ -55,10 +52,8 @@ def base(axes: Axes, extent: Extent, ticks: int = 6) -> None:
 
 def hide_land_if_at_sea(axes: Axes, lat: Floats, lon: Floats) -> None:
     """If most of these places are off the land, draw it over any grid."""
-    places = np.column_stack([x_of(axes, lon), lat])[:: len(lat) // 500 + 1]
     for land in axes.collections[:1]:
-        ashore = sum(shape.contains_points(places).sum() for shape in land.get_paths())
-        land.set_zorder(1.5 if ashore < len(places) / 2 else 0)
+        land.set_zorder(1.5 if mostly_at_sea(lat, lon) else 0)
 
 
 def _degrees(letters: str, tick: float, place: int | None) -> str:
@@ -67,7 +62,7 @@ def _degrees(letters: str, tick: float, place: int | None) -> str:
 
 
 def _shapes(kind: Literal["land", "borders"], extent: Extent, size: float) -> list[Floats]:
-    points = coastlines(kind, "50m" if size < _FINE_BELOW_DEGREES else "110m")
+    points = coastlines(kind, coast_scale(size))
     pieces = np.split(points, np.flatnonzero(np.isnan(points[:, 0])))
     low, high, seen = np.array(extent[::2]), np.array(extent[1::2]), []
     for shape in (each[np.isfinite(each[:, 0])] for each in pieces if len(each) > 2):

@@ -16,17 +16,13 @@ from matplotlib.figure import Figure
 
 from isopleth.errors import unknown
 from isopleth.figures import maps
-from isopleth.figures.sampling import Floats, Picture, around, usual_range
+from isopleth.figures.replay_layers import LAYERS, Layers
+from isopleth.figures.sampling import Picture, around
 from isopleth.progress import Progress, part
-from isopleth.stream.compiled import Doubles
-from isopleth.stream.left_out import map_kernel
 from isopleth.stream.playback import Playback
 from isopleth.stream.problem import DEPTH, LAT, LON, TIME, pose
 from isopleth.stream.readings import Readings
-from isopleth.stream.seasons import Seasons
-from isopleth.stream.surface import Surface
 
-LAYERS = ("prediction", "anomaly", "uncertainty", "codebook")
 _CELLS, _PERIODS = 260, 80
 
 
@@ -46,7 +42,7 @@ class ReplayFigure:
             data, inputs = run[["observed"]].rename(observed=target), []
         self._problem = problem = pose(data, target, inputs, until)
         self._playback = Playback(problem, **settings)
-        self._seasons = Seasons.of(pose(data, target)) if layer == "anomaly" else None
+        self._layers = Layers(pose(data, target) if until else problem)
         X = problem.X[problem.measured]
         self._depths = np.nan_to_num(problem.X[:, DEPTH]) if "depth" in problem.place else None
         shallowest = 0.0 if self._depths is None else self._depths[problem.measured].min()
@@ -63,25 +59,12 @@ class ReplayFigure:
         self.figure.set_layout_engine("constrained")
         self._map, chart = self.figure.subplots(2, height_ratios=[height, 1.2])
         maps.base(self._map, extent)
-        name, self._colours = self._scale()
+        name, low, high, colours = self._layers.colours(self._layer)
+        self._colours = ScalarMappable(Normalize(low, high), getattr(cmocean.cm, colours))
         label = maps.with_units(name, run["observed"])
         maps.key(self._map, self._colours, label, extend="both")
         self._cursor_line = _error_chart(chart, run)
         self._drawn: list[Any] = []
-
-    def _values(self, rows: Doubles, y: Doubles) -> Doubles:
-        return y - self._seasons.usual(rows) if self._seasons else y
-
-    def _scale(self) -> tuple[str, ScalarMappable]:
-        problem = self._problem
-        values = self._values(problem.X[problem.measured], problem.y[problem.measured])
-        (low, high), name, colours = usual_range(values), problem.target, cmocean.cm.thermal
-        if self._layer == "anomaly":
-            high = 1.5 * max(-low, high)
-            low, name, colours = -high, f"{name} anomaly", cmocean.cm.balance
-        elif self._layer == "uncertainty":
-            low, high, name, colours = 0, (high - low) / 4.5, "Standard deviation", cmocean.cm.amp
-        return name, ScalarMappable(Normalize(low, high), colours)
 
     def frames(self, count: int, progress: Progress) -> Iterator[Figure]:
         """The figure at up to `count` even steps of time, of which the last is the run's end."""
@@ -106,11 +89,15 @@ class ReplayFigure:
             self._drawn.pop().remove()
         if self._mapped:
             self._playback.seek(cursor, progress)
-            picture, opacity = self._surface(cursor)
-            self._drawn.append(maps.paint(self._map, picture, alpha=opacity, **style))
+            spans = self._map.get_ylim(), self._map.get_xlim()
+            lat, x = (np.linspace(a, b, _CELLS) for a, b in spans)
+            field, alpha = self._layers.on_grid(self._layer, self._playback, self._depth, lat, x)
+            self._drawn.append(maps.paint(self._map, Picture(lat, x, field), alpha=alpha, **style))
         rows = self._readings.latest(cursor, self._depth)
         X = problem.X[rows]
-        stations = Picture(X[:, LAT], X[:, LON], self._values(X, problem.y[rows]))
+        stations = Picture(
+            X[:, LAT], X[:, LON], self._layers.values(self._layer, X, problem.y[rows])
+        )
         plain = {"cmap": "gray", "vmin": -2e30, "vmax": -1e30}
         style = plain if self._layer == "uncertainty" else style
         self._drawn.append(maps.paint(self._map, stations, **style))
@@ -119,19 +106,6 @@ class ReplayFigure:
         level = "" if self._depths is None else f" at {self._depth:g} m"
         date = f"{when!s:.16}".replace("T", " ").removesuffix(" 00:00")
         maps.entitle(self._map, f"{problem.target}{level}, {date}")
-
-    def _surface(self, cursor: int) -> tuple[Picture, Floats]:
-        model, problem = self._playback.model, self._problem
-        values = self._values(model.prototypes_, model.prototype_targets_)
-        kernel, day = map_kernel(problem, cursor), problem.X[cursor - 1, TIME]
-        surface = Surface.of(kernel, model.prototypes_, values, day, self._depth)
-        lat, x = (
-            np.linspace(a, b, _CELLS) for a, b in (self._map.get_ylim(), self._map.get_xlim())
-        )
-        estimate = surface.on_grid(lat, x)
-        field = estimate.std if self._layer == "uncertainty" else estimate.mean
-        field = surface.nearest_on_grid(lat, x) if self._layer == "codebook" else field
-        return Picture(lat, x, field), estimate.opacity
 
 
 def _error_chart(axes: Axes, run: xr.Dataset) -> Any:

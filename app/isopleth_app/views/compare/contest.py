@@ -1,6 +1,5 @@
-"""Work out a comparison one method or size at a time, off the event loop."""
+"""Work out a comparison one method and size at a time, off the event loop."""
 
-import json
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from typing import Any
@@ -13,10 +12,9 @@ from isopleth.comparison.methods import METHODS, ONLINE, REFERENCE, chosen
 from isopleth.comparison.running import Outcome, attempt
 from isopleth.comparison.sizes import SIZES, compare_sizes
 from isopleth.comparison.summary import compare_scores, error_through_time, station_winners
-from isopleth.errors import InputError
 from isopleth.progress import Progress, part
 from isopleth_app.library import Library, Source
-from isopleth_app.views.replay.frames import Choices
+from isopleth_app.views.replay.choices import Choices
 from isopleth_app.views.replay.scene import Scene
 
 STREAM_SETTINGS = ("dataset", "target", "inputs")
@@ -76,38 +74,39 @@ class Contest:
 
     def begin(self, asked: dict[str, Any], progress: Progress) -> Standings:
         """What is known already for these settings. Only KSR-VQ is run, if it has to be."""
-        choices = Choices(asked | dict.fromkeys(["time", "station", "depth"]))
-        scene = choices.settle(self._library, progress)[0]
-        try:
-            methods = chosen(asked["methods"])
-        except InputError as error:
-            choices.ignored.append(str(error))
-            methods = list(ONLINE)
-        stream = {name: choices.settings[name] for name in STREAM_SETTINGS}
-        settings = asked | stream | {"methods": methods[1:]}
+        choices = Choices(asked)
+        scene = choices.scene(self._library, progress)
+        methods = choices.given("methods", chosen) or ONLINE
+        settings = choices.settings | {"methods": list(methods[1:])}
         if scene is not self._scene:
             self._scene, self._outcomes, self._sizes = scene, {}, {}
         if not self._has(REFERENCE, settings):
             self._run(REFERENCE, scene, settings, progress)
+        if not self._sizes:
+            self._run_size(scene, progress)
         return self._standings(scene, settings, choices.ignored)
 
     def advance(self, last: Standings, progress: Progress) -> Standings:
-        """Run the next method or, once they have all ended, the next codebook size."""
+        """Run the next method and the next codebook size, so that every chart fills as it goes."""
         scene, settings = last.scene, last.settings
-        if last.waiting:
-            done, whole = len(last.call["methods"]), len(last.methods)
-            share = part(progress, done / whole, (done + 1) / whole)
-            self._run(last.waiting[0], scene, settings, share)
-            return self._standings(scene, settings, [])
+        if len(self._sizes) < len(SIZES):
+            self._run_size(scene, progress)
+        if not last.waiting:
+            return replace(last, ignored=[], sizes=dict(self._sizes))
+        done, whole = len(last.call["methods"]), len(last.methods)
+        share = part(progress, done / whole, (done + 1) / whole)
+        self._run(last.waiting[0], scene, settings, share)
+        return self._standings(scene, settings, [])
+
+    def _run_size(self, scene: Scene, progress: Progress) -> None:
         size = SIZES[len(self._sizes)]
         self._sizes[size] = compare_sizes(
             scene.source.data(),
-            settings["target"],
-            settings["inputs"],
+            scene.problem.target,
+            scene.problem.inputs,
             sizes=[size],
             progress=lambda fraction, _: progress(fraction, f"Codebook size {size:,}"),
         )
-        return replace(last, ignored=[], sizes=dict(self._sizes))
 
     def _has(self, name: str, settings: dict[str, Any]) -> bool:
         return name in self._outcomes and self._outcomes[name][0] == _decisive(name, settings)
@@ -121,8 +120,8 @@ class Contest:
         ended = [name for name in (REFERENCE, *settings["methods"]) if self._has(name, settings)]
         call = {name: settings[name] for name in ("target", "inputs", "codebook_size")}
         call |= {"sample": _sample(settings), "methods": ended}
-        result = labelled(scene.problem, {name: self._outcomes[name][1] for name in ended})
-        result = result.assign_attrs(job="compare", settings=json.dumps(call | {"until": None}))
+        outcomes = {name: self._outcomes[name][1] for name in ended}
+        result = labelled(scene.problem, outcomes, call["codebook_size"], call["sample"])
         return Standings(
             scene=scene,
             settings=settings,

@@ -1,22 +1,14 @@
 """Everything a user can set in the Compare tab."""
 
-from collections.abc import Mapping
-from typing import Any
-
 import param
 
 from isopleth.comparison.methods import ONLINE, REFERENCE
-from isopleth_app.settings import Settings
+from isopleth_app.views.replay.settings import StreamSettings
 
 
-class CompareSettings(Settings):
+class CompareSettings(StreamSettings):
     """With the data, these decide the whole picture."""
 
-    dataset = param.String(None, label="Data set", doc="The stream to compare methods on.")
-    target = param.String(None, label="Target", doc="The variable that the methods predict.")
-    inputs = param.List(
-        None, label="Inputs", doc="What they predict from, besides time, position and depth."
-    )
     methods = param.List(
         [name for name in ONLINE if name != REFERENCE],
         label="Beside KSR-VQ",
@@ -39,16 +31,3 @@ class CompareSettings(Settings):
         label="Offline sample",
         doc="The most rows that an offline method is fitted to, drawn at random.",
     )
-    codebook_size = param.Integer(
-        500,
-        bounds=(10, 5000),
-        label="Codebook size",
-        doc="How many prototypes KSR-VQ may keep. More remember more, and take longer.",
-    )
-
-    def implied_by(self, changes: Mapping[str, Any]) -> dict[str, Any]:
-        if "dataset" in changes:
-            return dict.fromkeys(["target", "inputs"])
-        if "target" in changes and self.inputs:
-            return {"inputs": [name for name in self.inputs if name != changes["target"]]}
-        return {}

@@ -19,7 +19,7 @@ from isopleth_app.views.compare.contest import STREAM_SETTINGS, Contest, Standin
 from isopleth_app.views.compare.settings import CompareSettings
 from isopleth_app.views.compare.stage import Stage
 from isopleth_app.views.replay.scene import Scene
-from isopleth_app.views.replay.view import CODEBOOK_SIZES
+from isopleth_app.views.replay.sidebar import StreamControls
 
 # The table is never long, so it takes the height of its rows.
 _TABLE_STYLE = """
@@ -59,7 +59,7 @@ class CompareView(View):
         self.runner.status.stylesheets = [_STATUS_STYLE]
         self.runner.status.param.watch(self._explain_cancel, "cancel")
         wide = {"sizing_mode": "stretch_width"}
-        self._readout = Readout(height=46, margin=(10, 20, 2, 20), **wide)
+        self._readout = Readout()
         self.table = Table(
             label="Scores",
             columns=tables.COLUMNS,
@@ -75,14 +75,11 @@ class CompareView(View):
 
     def _fill_sidebar(self) -> None:
         settings = self.settings
-        self._dataset = controls.select(settings, "dataset", self._datasets())
-        self._target = controls.select(settings, "target", {})
-        self._inputs = controls.several(settings, "inputs")
+        self._stream = stream = StreamControls(settings, self.library, self.job)
         self._sample = controls.select(settings, "sample")
-        self._inputs.widget.visible = self._sample.widget.visible = False
+        self._sample.widget.visible = False
         methods = controls.several(settings, "methods")
         methods.sync(options=_RIVALS)
-        self._credit = Caption(sizing_mode="stretch_width", margin=(8, 16))
         onward = pmui.Button(
             label="Replay at this size",
             description="Replay at this size, with the same data set, target and inputs.",
@@ -92,18 +89,14 @@ class CompareView(View):
             margin=(2, 14, 8, 14),
         )
         self.sidebar[:] = [
-            *(controls.heading("Data"), self._dataset, self._target, self._inputs),
-            *(controls.heading("Methods"), methods, controls.select(settings, "scored")),
-            *(self._sample, controls.notched(settings, "codebook_size", CODEBOOK_SIZES)),
-            *(onward, self._credit),
+            *(*stream.menus, controls.heading("Model"), stream.codebook_size, onward),
+            *(controls.heading("Rivals"), methods, controls.select(settings, "scored")),
+            *(self._sample, stream.credit),
         ]
 
     def refresh(self) -> None:
         self.runner.status.css_classes = []
         self.runner.submit(partial(self._contest.begin, self.settings.values()), self._show)
-
-    def _datasets(self) -> dict[str, str]:
-        return {source.label: key for key, source in self.library.offered(self.job).items()}
 
     def _show(self, standings: Standings) -> None:
         if self.runner.busy:
@@ -128,12 +121,7 @@ class CompareView(View):
             self.stage.close()
         self.stage = stage = Stage(scene, self.look, self._open_replay)
         self._platform[:] = [stage]
-        variables = [str(name) for name in scene.problem.obs.data_vars]
-        others = [name for name in variables if name != scene.problem.target]
-        self._dataset.sync(options=self._datasets())
-        self._target.sync(options=variables)
-        self._inputs.sync(options=others, visible=bool(others))
-        self._credit.text = f"Data: {entry.credit}" if (entry := scene.source.entry) else ""
+        self._stream.show(scene)
         return stage
 
     def _explain_cancel(self, _: object) -> None:

@@ -47,9 +47,10 @@ class Form(pn.viewable.Viewer):
         return self._controls[name]
 
     def _box(self, name: str) -> controls.Control:
-        box = controls.Control(self._settings, CORRECTION + name, pmui.TextInput, margin=(7, 14))
-        self._controls[name] = box
-        return box
+        self._controls[name] = controls.Control(
+            self._settings, CORRECTION + name, pmui.TextInput, margin=(7, 14), **controls.BOX
+        )
+        return self._controls[name]
 
     def show(self, report: Report, grid: bool = False) -> None:
         """Offer the columns and the levels in a report."""

@@ -98,7 +98,7 @@ def _source(
         return shared[key]
     original = shared[key]
     options = {**original.options, **options}
-    data = read_any(list(original.names), progress=progress, **options)
+    data = read_any(list(original.names) or original.given, progress=progress, **options)
     about: dict[str, Any] = {
         "names": original.names,
         "options": options,

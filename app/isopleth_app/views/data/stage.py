@@ -5,6 +5,7 @@ import panel as pn
 import xarray as xr
 from bokeh.transform import transform
 
+from isopleth.figures.land import COAST_DEGREES
 from isopleth.figures.sampling import Picture, usual_range
 from isopleth_app.look import Look, Scale, titled
 from isopleth_app.maps.geomap import GeoMap
@@ -14,7 +15,6 @@ from isopleth_app.parts.table import Table
 from isopleth_app.parts.text import figure
 from isopleth_app.views.data.reading import Reading
 
-_FINER_THAN_COASTS_DEGREES = 1.0
 _FIGURES = {"values": ",.0f", "missing": ",.0f", "min": ".5g", "mean": ".5g", "max": ".5g"}
 _VARIABLE_COLUMNS = [
     ("Variable", "Choose a row to map it."),
@@ -74,7 +74,7 @@ class Stage(pn.viewable.Viewer):
         scale = Scale.sequential(title, *usual_range(picture.values))
         gridded = picture.values.ndim == 2
         region = Region(*picture.extent) if gridded else Region.around(picture.lat, picture.x, 0.07)
-        fine = gridded and region.north - region.south < _FINER_THAN_COASTS_DEGREES
+        fine = gridded and region.north - region.south < COAST_DEGREES
         self.close()
         self._map = drawn = GeoMap(region, self._look, land="none" if fine else "under")
         key = drawn.key()

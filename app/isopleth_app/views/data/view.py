@@ -44,7 +44,7 @@ class DataView(View):
         self.settings.remembered = self._remembered
         self._form, self._stage = Form(self.settings), Stage(look)
         self._stage.variables.param.watch(self._choose_variable, "clicked")
-        self._readout = Readout(sizing_mode="stretch_width", height=46, margin=(10, 20, 2, 20))
+        self._readout = Readout()
         self._buttons = {job: self._button(job) for job in _ONWARD}
         top = pn.Row(self._readout, *self._buttons.values(), sizing_mode="stretch_width")
         self.body[:] = [top, self._stage]

@@ -1,14 +1,22 @@
-"""The three charts beside the replay's map."""
+"""The charts and the table beside the replay's map."""
 
 import numpy as np
-from bokeh.models import ColumnDataSource, DataRange1d, HoverTool, Range1d
+import pandas as pd
+from bokeh.models import ColumnDataSource, DataRange1d, HoverTool, NoOverlap, PlainText, Range1d
 
 from isopleth_app.look import ALARM, BASELINE, MODEL, chart, legend_below, titled
 from isopleth_app.maps.region import Floats
-from isopleth_app.views.replay.frames import Columns
+from isopleth_app.parts.layout import room
+from isopleth_app.parts.table import Table
+from isopleth_app.parts.text import figure
 from isopleth_app.views.replay.scene import Scene
+from isopleth_app.views.replay.stations import Columns
 
 WHEN = {"@time": "datetime"}
+_RANKING_STYLE = """
+div.table th { white-space: pre; }
+div.table td.words { max-width: 96px; overflow: hidden; text-overflow: ellipsis; }
+"""
 
 
 class ErrorChart:
@@ -44,27 +52,27 @@ class BandwidthChart:
         names = [name if len(name) < 18 else f"{name[:16]}…" for name in scene.problem.columns]
         sample = scene.problem.X[:: len(scene.problem.X) // 20_000 + 1]
         self._spread = np.ma.masked_invalid(sample).std(axis=0).filled(0)
-        self._rows = {"row": -np.arange(len(names)), "name": names}
-        self.source = ColumnDataSource(
-            {"row": [], "name": [], "bar": [], "label": []}, name="bandwidths"
-        )
+        self._rows = [-row for row in range(len(names))]
+        self.source = ColumnDataSource({"row": [], "bar": [], "label": []}, name="bandwidths")
         self.figure = plot = chart(
-            "Bandwidths", x_range=(-0.62, 1.55), y_range=(0.4 - len(names), 0.6)
+            "Bandwidths", x_range=(0, 2.1), y_range=(0.4 - max(len(names), 6), 0.6)
         )
-        plot.axis.visible = plot.grid.visible = False
+        plot.xaxis.visible = plot.grid.visible = False
+        plot.yaxis.ticker = sorted(self._rows)
+        plot.yaxis.major_label_overrides = {
+            row: PlainText(text=name) for row, name in zip(self._rows, names, strict=True)
+        }
+        plot.yaxis.update(major_tick_out=0, major_label_policy=NoOverlap(min_distance=0))
         plot.hbar("row", 0.56, "bar", source=self.source, color=MODEL, alpha=0.75)
         text = {"source": self.source, "text_baseline": "middle", "text_font_size": "12px"}
-        self.labels = [
-            plot.text(0, "row", "name", text_align="right", x_offset=-8, **text),
-            plot.text("bar", "row", "label", x_offset=6, **text),
-        ]
+        self.labels = plot.text("bar", "row", "label", x_offset=6, **text)
 
     def show(self, bandwidths: Floats) -> None:
         """Bars are logarithmic, from a ten-thousandth of the spread to thirty times it."""
         ratio = bandwidths / np.where(self._spread > 0, self._spread, np.inf)
         bar = (np.log10(ratio.clip(1e-4, 30)) + 4.2) / 5.7
         labels = list(map(_width, bandwidths, self._units))
-        self.source.data = self._rows | {"bar": bar * (bandwidths > 0), "label": labels}
+        self.source.data = {"row": self._rows, "bar": bar * (bandwidths > 0), "label": labels}
 
 
 def _width(width: float, units: str) -> str:
@@ -85,7 +93,7 @@ class StationChart:
         self.observed = plot.scatter("time", "observed", source=source, size=3, line_color=None)
         ring = {"size": 9, "fill_color": None, "line_color": ALARM, "line_width": 1.5}
         surprise = plot.scatter("time", "surprise", source=source, **ring)
-        legend_below(plot, {"Seen": self.observed, "Predicted, 95%": band, "Surprise": surprise})
+        legend_below(plot, {"Seen": self.observed, "95% band": band, "Surprise": surprise})
         tooltips = [
             ("Time", "@time{%F %R}"),
             ("Observed", "@observed"),
@@ -100,3 +108,36 @@ class StationChart:
         title = titled(f"Station {name}", self._units)
         self.figure.title.text.text = title if len(history["time"]) else f"{name}: no readings yet"
         self.source.data = history
+
+
+class Ranking:
+    """The stations that the model does worst at, worst first. `table.clicked` reports a row."""
+
+    def __init__(self, scene: Scene) -> None:
+        self._units = f"\n{scene.units}" * (0 < len(scene.units) < 8)
+        self.table = Table(
+            selectable=True,
+            follow=False,
+            stylesheets=[_RANKING_STYLE],
+            margin=(8, 4, 4, 8),
+            **room(2.5),
+        )
+
+    def show(self, ranking: pd.DataFrame, by: str, chosen: str) -> None:
+        """List the stations, and mark the one being charted."""
+        names, since = list(ranking.index), f"since {ranking.attrs['since']!s:.10}"
+        heading = "Least trusted" if by == "std" else "Most missed"
+        self.table.param.update(
+            label=f"{heading} stations",
+            columns=[
+                (f"{heading}\n{since}", "Choose a row to chart that station."),
+                (f"Std{self._units}", "The mean standard deviation of its predictions."),
+                (f"RMSE{self._units}", "The error of its predictions."),
+                ("Rows", f"How many readings it has {since}."),
+            ],
+            rows=[
+                [name, figure(std, "#.3g"), figure(rmse, "#.3g"), f"{rows:,}"]
+                for name, std, rmse, rows in ranking.itertuples()
+            ],
+            selected=names.index(chosen) if chosen in names else -1,
+        )

@@ -7,13 +7,14 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from isopleth.errors import unknown
+from isopleth.figures.land import mostly_at_sea
+from isopleth.figures.replay_layers import Colours, Layers
 from isopleth.geo import place_name
 from isopleth.stream.problem import DEPTH, LAT, LON, TIME, Problem, pose, rows_until
 from isopleth.stream.readings import Readings
-from isopleth.stream.seasons import Seasons
 from isopleth_app.library import Source
 from isopleth_app.look import Scale, titled
-from isopleth_app.maps.region import Floats, Region, mostly_at_sea
+from isopleth_app.maps.region import Floats, Region
 
 CELLS = 30_000
 ERROR_PERIODS = 120
@@ -24,6 +25,7 @@ class Scene:
 
     def __init__(self, source: Source, problem: Problem) -> None:
         self.source, self.problem, self.readings = source, problem, Readings(problem)
+        self.layers, self._scales = Layers(problem), dict[str, Scale]()
         self.times = problem.obs["time"].values
         X, rows = problem.X, problem.measured
         self.units = str(problem.obs[problem.target].attrs.get("units", ""))
@@ -36,16 +38,10 @@ class Scene:
         self.extent = Region.around(X[rows, LAT], X[rows, LON], margin=0.14)
         self.lat, self.x = self.extent.grid(CELLS)
         self.has_depth = "depth" in problem.place
-        sample = self.first_rows[:: len(self.first_rows) // 500 + 1]
-        self.at_sea = mostly_at_sea(X[sample, LAT], X[sample, LON])
+        self.at_sea = mostly_at_sea(X[self.first_rows, LAT], X[self.first_rows, LON])
         days = np.linspace(X[rows[0], TIME], X[rows[-1], TIME], ERROR_PERIODS + 1)
         self.periods = np.unique(np.append(0, X[:, TIME].searchsorted(days[1:], "right")))
         """The rows between which the running error is averaged."""
-
-    @cached_property
-    def seasons(self) -> Seasons:
-        """The climatology behind the anomalies."""
-        return Seasons.of(self.problem)
 
     @cached_property
     def vignette(self) -> Floats:
@@ -65,6 +61,12 @@ class Scene:
         steps = np.linspace(0, 0.7 * (len(self.ends) - 1), 60).astype(int).tolist()
         stations = [len(set(self.problem.sites[self.readings.recent(self.ends[s])])) for s in steps]
         return int(steps[np.argmax(stations >= 0.9 * np.max(stations))])
+
+    @cached_property
+    def opening_site(self) -> int:
+        """The busiest station at the opening step."""
+        recent = self.readings.recent(self.ends[self.opening_step])
+        return int(np.bincount(self.problem.sites[recent]).argmax())
 
     @cached_property
     def depths(self) -> list[float]:
@@ -113,37 +115,18 @@ class Scene:
         """A step's time in ISO form, with no more digits than it needs."""
         return str(np.datetime_as_string(self.times[self.ends[step] - 1], unit="auto"))
 
-    @cached_property
-    def values(self) -> Scale:
-        """The colours of readings and predictions."""
-        low, median, high = np.nanquantile(self.problem.y, [0.02, 0.5, 0.98], method="nearest")
-        # Rain and pollution are mostly near their least, which should be pale rather than dark.
-        colours = "matter" if median - low < 0.35 * (high - low) else "thermal"
-        return Scale.sequential(titled(self.problem.target, self.units), low, high, colours)
+    def scale(self, shade: str) -> Scale:
+        """The colours of a layer, or of residuals."""
+        if shade not in self._scales:
+            found = self._residuals() if shade == "residual" else self.layers.colours(shade)
+            self._scales[shade] = Scale.sequential(titled(found.title, self.units), *found[1:])
+        return self._scales[shade]
 
-    @cached_property
-    def anomalies(self) -> Scale:
-        """The colours of departures from the seasonal cycle."""
-        rows = self.problem.measured[:: len(self.problem.measured) // 20_000 + 1]
-        size = _large(self.problem.y[rows] - self.seasons.usual(self.problem.X[rows]), 0.998)
-        usual = "seasonal cycle" if self.seasons.has_cycle else "record's mean"
-        return Scale.diverging(titled(f"Anomaly from the {usual}", self.units), size)
-
-    @cached_property
-    def residuals(self) -> Scale:
-        """The colours of errors. They follow the baseline's, so no setting moves them."""
-        size = _large(self.problem.y - self.problem.last_value, 0.95)
-        return Scale.diverging(titled("Observed less predicted", self.units), size)
-
-    @cached_property
-    def uncertainties(self) -> Scale:
-        """The colours of the map's standard deviation."""
-        high = (self.values.high - self.values.low) / 4.5
-        return Scale.sequential(titled("Standard deviation", self.units), 0, high, "amp")
-
-
-def _large(values: Floats, fraction: float) -> float:
-    return float(np.nanquantile(np.abs(values), fraction, method="lower"))
+    def _residuals(self) -> Colours:
+        """They follow the baseline's errors, so that no setting moves them."""
+        errors = np.abs(self.problem.y - self.problem.last_value)
+        size = float(np.nanquantile(errors, 0.95, method="lower")) or 1.0
+        return Colours("Observed less predicted", -size, size, "balance")
 
 
 def scene_of(source: Source, target: str, inputs: tuple[str, ...]) -> Scene:

@@ -7,21 +7,35 @@ import param
 
 from isopleth_app.settings import Settings
 
+_OF_A_DATA_SET = ("target", "inputs", "depth", "time", "station")
 
-class ReplaySettings(Settings):
-    """With the data, these decide the whole picture."""
 
-    dataset = param.String(None, label="Data set", doc="The stream to replay.")
-    target = param.String(None, label="Target", doc="The variable that the model predicts.")
+class StreamSettings(Settings):
+    """What the Replay and Compare tabs both have."""
+
+    dataset = param.String(None, label="Data set", doc="The stream to learn.")
+    target = param.String(None, label="Target", doc="The variable to predict.")
     inputs = param.List(
-        None, label="Inputs", doc="What the model predicts from, besides time, position and depth."
+        None, label="Inputs", doc="What to predict it from, besides time, position and depth."
     )
     codebook_size = param.Integer(
         500,
         bounds=(10, 5000),
         label="Codebook size",
-        doc="How many prototypes the model may keep. More remember more, and take longer.",
+        doc="How many prototypes KSR-VQ may keep. More remember more, and take longer.",
     )
+
+    def implied_by(self, changes: Mapping[str, Any]) -> dict[str, Any]:
+        if "dataset" in changes:
+            return dict.fromkeys(name for name in _OF_A_DATA_SET if name in self.param)
+        if "target" in changes and self.inputs:
+            return {"inputs": [name for name in self.inputs if name != changes["target"]]}
+        return {}
+
+
+class ReplaySettings(StreamSettings):
+    """With the data, these decide the whole picture."""
+
     learning_rate = param.Number(
         0.5,
         bounds=(0, 1),
@@ -48,15 +62,13 @@ class ReplaySettings(Settings):
         label="Colour stations",
         doc="Colour each station by its latest reading, or by that less its prediction.",
     )
+    rank = param.Selector(
+        objects={"By uncertainty": "std", "By error": "rmse"},
+        label="Rank stations",
+        doc="Which come first in the table: those that the model is least sure of, or misses most.",
+    )
     depth = param.Number(
         None, bounds=(-10_000, 12_000), label="Depth (m)", doc="The depth that the map shows."
     )
     time = param.String(None, label="Time", doc="The model has learned everything up to here.")
     station = param.String(None, label="Station to chart", doc="Or click a station on the map.")
-
-    def implied_by(self, changes: Mapping[str, Any]) -> dict[str, Any]:
-        if "dataset" in changes:
-            return dict.fromkeys(["target", "inputs", "depth", "time", "station"])
-        if "target" in changes and self.inputs:
-            return {"inputs": [name for name in self.inputs if name != changes["target"]]}
-        return {}

@@ -1,6 +1,7 @@
 """The replay's map and charts, built once for a scene and then fed frames."""
 
 import time
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ from bokeh.transform import transform
 from isopleth_app.look import ALARM, MODEL, Look
 from isopleth_app.maps.geomap import GeoMap
 from isopleth_app.parts.layout import plotted, room
-from isopleth_app.views.replay.charts import BandwidthChart, ErrorChart, StationChart
+from isopleth_app.views.replay.charts import BandwidthChart, ErrorChart, Ranking, StationChart
 from isopleth_app.views.replay.frames import Frame
 from isopleth_app.views.replay.scene import Scene
 
@@ -28,9 +29,9 @@ _STATION_TOOLTIPS = [
 
 
 class Stage(pn.viewable.Viewer):
-    """Draws frames. `stations.on_click` reports clicks."""
+    """Draws frames, and calls `choose` with the name of a station that is picked."""
 
-    def __init__(self, scene: Scene, look: Look) -> None:
+    def __init__(self, scene: Scene, look: Look, choose: Callable[[str], object]) -> None:
         super().__init__()
         self.scene, self._look, self._trends_drawn = scene, look, 0.0
         self._map = GeoMap(scene.region, look, land="over" if scene.at_sea else "under")
@@ -57,17 +58,21 @@ class Stage(pn.viewable.Viewer):
             "chosen", marker="square", size=19, line_color=MODEL, **ring
         )
         self._errors, self._history = ErrorChart(scene), StationChart(scene)
-        self._bandwidths = BandwidthChart(scene)
+        self._bandwidths, self._ranking = BandwidthChart(scene), Ranking(scene)
+        self.stations.on_click(lambda i: choose(self.stations.source.data["name"][i]))
+        table = self._ranking.table
+        table.param.watch(lambda event: choose(table.rows[event.new][0]), "clicked")
         self._watcher = look.param.watch(lambda _: self._recolour(), "dark")
         self._recolour()
 
     def __panel__(self) -> pn.layout.ListLike:
-        shares = {self._errors.figure: 3, self._history.figure: 3.6, self._bandwidths.figure: 2.6}
-        charts = [plotted(figure, share) for figure, share in shares.items()]
-        outer, inner = (
-            (pn.Column, pn.Row) if self.scene.region.aspect > WIDE else (pn.Row, pn.Column)
-        )
-        return outer(self._map, inner(*charts, **room(0.62)), margin=(0, 8), **room(1))
+        errors, history = plotted(self._errors.figure, 2.6), plotted(self._history.figure, 3)
+        bandwidths, ranking = plotted(self._bandwidths.figure, 2.4), self._ranking.table
+        if self.scene.region.aspect > WIDE:
+            charts = pn.Row(errors, history, ranking, bandwidths, **room(0.62))
+            return pn.Column(self._map, charts, margin=(0, 8), **room(1))
+        beside = pn.Column(errors, history, pn.Row(ranking, bandwidths, **room(2.6)), **room(0.9))
+        return pn.Row(self._map, beside, margin=(0, 8), **room(1))
 
     def draw(self, frame: Frame, playing: bool = False) -> None:
         """Send the browser a frame's data, and nothing else."""
@@ -85,10 +90,11 @@ class Stage(pn.viewable.Viewer):
             self.draw_trends(frame)
 
     def draw_trends(self, frame: Frame) -> None:
-        """Draw the error and the bandwidths."""
+        """Draw the error, the ranking and the bandwidths."""
         self._trends_drawn = time.monotonic()
         self._errors.show(frame.errors)
         self._bandwidths.show(frame.bandwidths)
+        self._ranking.show(frame.ranking, frame.settings["rank"], frame.settings["station"])
 
     def close(self) -> None:
         """Let go of the theme."""
@@ -99,5 +105,4 @@ class Stage(pn.viewable.Viewer):
         ink = self._look.colours["ink"]
         self._history.observed.glyph.fill_color = ink
         self._prototypes.renderer.glyph.line_color = ink
-        for label in self._bandwidths.labels:
-            label.glyph.text_color = ink
+        self._bandwidths.labels.glyph.text_color = ink

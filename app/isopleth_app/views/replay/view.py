@@ -3,25 +3,22 @@
 from functools import partial
 
 import panel as pn
+import panel_material_ui as pmui
 
+from isopleth.errors import InputError
 from isopleth_app.library import Library
 from isopleth_app.look import Look
 from isopleth_app.parts import controls
 from isopleth_app.parts.layout import room
 from isopleth_app.parts.player import Player
-from isopleth_app.parts.text import Caption, Readout, figure
+from isopleth_app.parts.text import Readout, figure
 from isopleth_app.views.base import View
 from isopleth_app.views.replay.frames import Frame, Projector
 from isopleth_app.views.replay.scene import Scene
 from isopleth_app.views.replay.settings import ReplaySettings
+from isopleth_app.views.replay.sidebar import StreamControls
 from isopleth_app.views.replay.stage import Stage
 
-CODEBOOK_SIZES = [
-    size
-    for decade in (1, 10, 100)
-    for step in (10, 12, 15, 20, 25, 30, 40, 50, 60, 80)
-    if (size := step * decade) <= 5000
-]
 SPEEDS = (1, 3, 10, 30, 100, 300, 1000, 10_000)
 MOST_STATIONS_LISTED = 1000
 
@@ -35,39 +32,43 @@ class ReplayView(View):
         super().__init__(library, look)
         self._projector = Projector(library)
         self.stage: Stage | None = None
-        self.player = Player(SPEEDS, speed=10)
+        self._date = pmui.TextInput(
+            label="Go to date",
+            placeholder="1997-12-31",
+            size="small",
+            width=128,
+            align="center",
+            **controls.BOX,
+        )
+        self._date.param.watch(lambda event: self._go_to(event.new.strip()), "value")
+        self.player = Player(SPEEDS, speed=10, beside=[self._date])
         self.player.param.watch(lambda event: self._seek(event.new), "position")
         self.player.param.watch(self._settle_on_pause, "playing")
         self.runner.status.param.watch(self._stop_for_problem, "problem")
-        self._readout = Readout(sizing_mode="stretch_width", height=46, margin=(10, 20, 2, 20))
+        self._readout = Readout()
         self._platform = pn.Column(**room(1))
         self.body[:] = [self._readout, self._platform, self.player]
         self._fill_sidebar()
 
     def _fill_sidebar(self) -> None:
         settings = self.settings
-        self._dataset = controls.select(settings, "dataset", self._datasets())
-        self._target = controls.select(settings, "target", {})
-        self._inputs = controls.several(settings, "inputs")
+        self._stream = StreamControls(settings, self.library, self.job)
         self._station = controls.select(settings, "station", {})
         self._depth = controls.notched(settings, "depth", [0.0])
-        self._inputs.widget.visible = self._depth.widget.visible = False
-        self._credit = Caption(sizing_mode="stretch_width", margin=(8, 16))
+        self._depth.widget.visible = False
         self.sidebar[:] = [
-            controls.heading("Data"),
-            self._dataset,
-            self._target,
-            self._inputs,
+            *self._stream.menus,
             controls.heading("Model"),
-            controls.notched(settings, "codebook_size", CODEBOOK_SIZES),
+            self._stream.codebook_size,
             controls.slider(settings, "learning_rate", step=0.05),
             controls.select(settings, "method"),
             controls.heading("Map"),
             controls.select(settings, "layer"),
             self._depth,
             controls.select(settings, "stations"),
+            controls.select(settings, "rank"),
             self._station,
-            self._credit,
+            self._stream.credit,
         ]
 
     def refresh(self) -> None:
@@ -77,8 +78,14 @@ class ReplayView(View):
     def hide(self) -> None:
         self.player.playing = False
 
-    def _datasets(self) -> dict[str, str]:
-        return {source.label: key for key, source in self.library.offered(self.job).items()}
+    def _go_to(self, date: str) -> None:
+        if date and self.stage:
+            try:
+                self._seek(self.stage.scene.step_at(date))
+            except InputError as error:
+                self.complain(str(error))
+            else:
+                self._date.value = ""
 
     def _seek(self, step: int) -> None:
         if self.stage and self.stage.scene.source.key == self.settings.dataset:
@@ -113,20 +120,14 @@ class ReplayView(View):
     def _set_stage(self, scene: Scene) -> Stage:
         if self.stage:
             self.stage.close()
-        self.stage = stage = Stage(scene, self.look)
-        stations = stage.stations
-        stations.on_click(lambda i: self.settings.propose(station=stations.source.data["name"][i]))
+        choose = self.settings.propose
+        self.stage = stage = Stage(scene, self.look, lambda name: choose(station=name))
         self._platform[:] = [stage]
-        variables = [str(name) for name in scene.problem.obs.data_vars]
-        others = [name for name in variables if name != scene.problem.target]
+        self._stream.show(scene)
         names = sorted(scene.names.values())
         listed = len(names) <= MOST_STATIONS_LISTED
-        self._dataset.sync(options=self._datasets())
-        self._target.sync(options=variables)
-        self._inputs.sync(options=others, visible=bool(others))
         self._station.sync(options=names if listed else [], visible=listed)
         self._depth.sync(options=scene.depths or [0.0], visible=len(scene.depths) > 1)
-        self._credit.text = f"Data: {entry.credit}" if (entry := scene.source.entry) else ""
         return stage
 
     def _publish(self) -> None:
