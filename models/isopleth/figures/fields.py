@@ -26,6 +26,7 @@ _TITLES = {
     "std": "Standard deviation",
     "cluster": "Clusters",
     "held_out": "Held out for the scores",
+    "gap": "Gaps: 1 filled, 2 extrapolated",
 }
 
 
@@ -41,6 +42,8 @@ def field_figure(
         field = gathered(few, list(sizes), progress, "Predicting")
     settings = json.loads(field.attrs["settings"])
     names = [layer] if layer else list(_TITLES)[: 6 if field["cluster"].max() > 1 else 4]
+    if "gap" in field and not layer:
+        names[5 if len(names) > 4 else 2] = "gap"
     gridded = station_map(field) if "obs" in field.dims else field
     observed = preview(field["observed"], _SIDE)
     pictures = [preview((gridded if n in gridded else field)[n], _SIDE) for n in names]
@@ -65,7 +68,7 @@ def field_figure(
 
 def _style(name: str, picture: Picture, observed: Picture) -> tuple[dict[str, Any], dict[str, Any]]:
     """The arguments for painting a layer, and those for its colour bar."""
-    if name in ("cluster", "held_out"):
+    if name in ("cluster", "held_out", "gap"):
         count = int(np.nanmax(picture.values, initial=1))
         hues = [*colormaps["tab20"](np.r_[0:14:2, 16, 18, 1:14:2, 17, 19])]
         colours = ListedColormap(["#d0d0d0", *(hues[i % len(hues)] for i in range(count))])
