@@ -15,6 +15,7 @@ from contextlib import AbstractContextManager, contextmanager
 from functools import partial
 from typing import Any, Protocol, TypeVar
 
+from dask.local import get_sync
 from joblib import effective_n_jobs
 
 from isopleth.errors import InputError
@@ -83,7 +84,7 @@ def run_each(
 
 def load(lazy: Any) -> Any:
     """Compute a piece of a chunked array or Dataset in this thread, as a task must."""
-    return lazy.compute(scheduler="synchronous")
+    return lazy.compute(scheduler=get_sync)  # by name, Dask would import distributed
 
 
 def connect(address: str) -> Any:
