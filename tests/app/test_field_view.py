@@ -9,13 +9,15 @@ from isopleth.progress import silent
 from isopleth_app.library import Library, own_source
 from isopleth_app.views.field import tables
 from isopleth_app.views.field.choices import Choices
+from isopleth_app.views.field.excerpts import Excerpts
 from isopleth_app.views.field.fits import Fitter
 from isopleth_app.views.field.settings import FieldSettings
 from isopleth_app.views.field.sheets import MOST_MARKERS
 
 
 def choose(library=None, **given):
-    return Choices(FieldSettings(pytest.fail).values() | given, library or Library(), silent)
+    asked = FieldSettings(pytest.fail).values() | given
+    return Choices(asked, library or Library(), Excerpts(), silent)
 
 
 def show(library=None, fitter=None, **given):
@@ -73,7 +75,7 @@ def test_the_variance_map_is_the_square_of_the_standard_deviation(scene):
 def test_names_that_the_data_lack_give_way_to_the_defaults():
     wrong = {"target": "snow", "inputs": ["wind"], "time": "soon", "maps": ["weather"]}
     choices = choose(dataset="colorado-rain", **wrong)
-    assert choices.call == choose(dataset="colorado-rain", maps=["prediction"]).call
+    assert choices.call == choose(dataset="colorado-rain").call
     assert all(word in " ".join(choices.ignored) for word in ("snow", "wind", "soon", "weather"))
 
 

@@ -7,7 +7,8 @@ from isopleth.errors import InputError, unknown
 from isopleth.gp.cells import choose_inputs
 from isopleth.progress import Progress
 from isopleth_app.library import Library
-from isopleth_app.views.field.settings import MAPS, maps_of
+from isopleth_app.views.field.excerpts import Excerpts, gaps_in
+from isopleth_app.views.field.settings import MAPS, maps_of, usual_maps
 from isopleth_app.views.field.subject import (
     ALL_TIMES,
     Subject,
@@ -20,7 +21,9 @@ from isopleth_app.views.field.subject import (
 class Choices:
     """A name that the data lack gives way to the default, and is noted in `ignored`."""
 
-    def __init__(self, asked: dict[str, Any], library: Library, progress: Progress) -> None:
+    def __init__(
+        self, asked: dict[str, Any], library: Library, excerpts: Excerpts, progress: Progress
+    ) -> None:
         self.settings, self.ignored = dict(asked), list[str]()
         source = self._given("dataset", lambda key: library.find(key, "field"))
         source = source or library.find(library.opening("field", ["olinda"]), "field")
@@ -30,20 +33,29 @@ class Choices:
         subject = self.subject
         bands = self._given("bands", lambda names: _among("band", names, variables))
         maps = self._given("maps", lambda names: _among("map", names, MAPS))
+        inputs, time = self._inputs(), self._given("time", self._time) or subject.usual_time
+        bands = subject.true_colour if bands is None else bands
+        in_colour = asked["true_colour"] and len(bands) == 3 and not subject.is_table
+        self.colour_bands: list[str] = bands if in_colour else []
+        self.data = excerpts.of(subject, time, [subject.target, *inputs, *bands], progress)
+        self.with_gaps = gaps_in(self.data, subject.target, inputs)
+        fills = subject.target in self.with_gaps
+        self.offered_maps = maps_of(asked["model"], fills)
         self.settings |= {
             "dataset": source.key,
             "target": subject.target,
-            "inputs": self._inputs(),
-            "time": self._given("time", self._time) or subject.usual_time,
-            "bands": subject.true_colour if bands is None else bands,
-            "maps": maps or ["prediction"],
+            "inputs": inputs,
+            "time": time,
+            "bands": bands,
+            "maps": usual_maps(fills) if maps is None else maps or ["prediction"],
         }
 
     @property
     def maps(self) -> list[str]:
-        """The chosen maps that the model has."""
-        offered = maps_of(self.settings["model"])
-        return [name for name in offered if name in self.settings["maps"]] or ["prediction"]
+        """The chosen maps that the model and the data have."""
+        return [name for name in self.offered_maps if name in self.settings["maps"]] or [
+            "prediction"
+        ]
 
     @property
     def call(self) -> dict[str, Any]:

@@ -9,12 +9,13 @@ import pandas as pd
 import xarray as xr
 from numpy.typing import NDArray
 
+from isopleth.gp.gaps import EXTRAPOLATED, FILLED
 from isopleth.gp.settings import MODELS
 from isopleth.gp.summary import dependency_graph
-from isopleth_app.look import BASELINE, MODEL, Scale, titled
+from isopleth_app.look import ALARM, BASELINE, MODEL, Scale, titled
 from isopleth_app.maps.links import NEGATIVE, POSITIVE
 from isopleth_app.maps.region import Floats
-from isopleth_app.maps.warp import OUTSIDE, Indices, pick
+from isopleth_app.maps.warp import Indices, pick
 from isopleth_app.views.field.sheets import Sheet
 from isopleth_app.views.field.subject import Subject
 
@@ -46,7 +47,8 @@ class Layer:
     opacity: Floats | None = None
     squared: bool = False
     """Whether the cells are to be squared. Squaring only those on screen saves a copy."""
-    rgb: NDArray[np.uint8] | None = None
+    rgb: list[tuple[NDArray[Any], float, float]] | None = None
+    """For a colour image, each channel's cells, and the values that are dark and bright."""
     links: pd.DataFrame | None = None
 
     def paint(self, cells: Indices) -> tuple[NDArray[np.float32], NDArray[np.uint8]]:
@@ -54,9 +56,9 @@ class Layer:
         assert self.cells is not None
         values = pick(self.cells, cells) ** (2 if self.squared else 1)
         if self.rgb is not None:
-            rgba = self.rgb.take(cells, axis=0)
-            rgba[cells == OUTSIDE] = 0
-            return values, rgba
+            shares = [(pick(band, cells) - low) / (high - low or 1) for band, low, high in self.rgb]
+            rgba = np.stack([*shares, np.isfinite(sum(shares))], axis=-1)
+            return values, (255 * np.nan_to_num(rgba).clip(0, 1) ** 0.8).astype(np.uint8)
         assert self.scale
         rgba = self.scale.rgba(values)
         if self.opacity is not None:
@@ -76,70 +78,84 @@ def layers_of(
     subject: Subject, result: xr.Dataset, call: dict[str, Any], sheet: Sheet
 ) -> dict[str, Layer]:
     """Every map of a result."""
-
-    def layer(name: str, title: str, scale: Scale, **more: Any) -> Layer:
-        cells = sheet.grid[name].to_numpy().ravel() if name in sheet.grid else None
-        markers = None if sheet.markers is None else sheet.markers[name].to_numpy(float)
-        return replace(Layer(title, scale, cells, markers, opacity=sheet.support), **more)
-
-    target, units = titled(subject.target, subject.units), subject.units
+    target = titled(subject.target, subject.units)
     observed = result["observed"] if sheet.markers is None else sheet.markers["observed"]
     values = Scale.sequential("", *_usual_range(np.ravel(observed)))
-    low, high = _usual_range(np.ravel(sheet.grid["std"])) ** 2
-    spread = Scale.sequential("", low, high, "matter")
-    squared_units = units and (f"{units}²" if units.isalpha() or units == "°C" else f"[{units}]²")
-    variance = layer("std", titled("Variance", squared_units), spread, squared=True, opacity=None)
-    count = int(max(np.nanmax(each["cluster"]) for each in (result, sheet.grid))) + 1
-    numbers = {i: str(i or "C") for i in range(count) if i % (count // 13 + 1) == 0}
     # Between stations the other inputs are unknown.
     predicted = "By position alone:" if subject.is_table and call["inputs"][:-1] else "Predicted"
+    residuals, held = Scale.diverging("", RESIDUAL_LIMIT), {0: "Fitted", 1: "Held out"}
     layers = {
-        "observed": layer("observed", f"Observed {target}", values),
-        "prediction": layer("prediction", f"{predicted} {target}", values),
-        "residual": layer(
-            "normalised_residual", "Normalised residual (σ)", Scale.diverging("", RESIDUAL_LIMIT)
+        "observed": (seen := _layer(sheet, "observed", f"Observed {target}", values)),
+        "prediction": _layer(
+            sheet, "prediction", f"{predicted} {target}", values, markers=seen.markers
         ),
-        "variance": replace(variance, markers=None),
-        "clusters": layer(
-            "cluster", "Clusters (C: complement)", _classes(CLUSTER_COLOURS[:count]), labels=numbers
-        ),
-        "held_out": layer(
-            "held_out",
-            "Held-out blocks",
-            _classes((NEITHER, MODEL)),
-            labels={0: "Fitted", 1: "Held out"},
-        ),
+        "residual": _layer(sheet, "normalised_residual", "Normalised residual (σ)", residuals),
+        "variance": _variance(sheet, subject.units),
+        "gaps": _gaps(sheet),
+        "clusters": _clusters(sheet),
+        "held_out": _of_observed(sheet, "held_out", "Held-out blocks", (NEITHER, MODEL), held),
     }
-    layers["prediction"] = replace(layers["prediction"], markers=layers["observed"].markers)
-    if call["model"] == "spi":
-        signs, names = _classes((NEGATIVE, POSITIVE)), {0: "Negative", 1: "Positive"}
-        rings = None if sheet.markers is None else np.full(len(sheet.markers), np.nan)
-        graph = dependency_graph(result)
-        layers["links"] = Layer("Dependency graph", signs, None, rings, names, links=graph)
     if "comparison" in result:
-        scale, labels = (
-            _classes((RIVAL, NEITHER, MODEL), -1),
-            {-1: "Low-rank", 1: MODELS[call["model"]]},
+        colours, sides = (RIVAL, NEITHER, MODEL), {-1: "Low-rank", 1: MODELS[call["model"]]}
+        layers["comparison"] = _of_observed(
+            sheet, "comparison", "Did better: top 5%", colours, sides
         )
-        layers["comparison"] = layer("comparison", "Did better: top 5%", scale, labels=labels)
-    if sheet.markers is None:
-        for name in {"comparison", "held_out"} & set(layers):
-            layers[name] = replace(layers[name], opacity=np.isfinite(np.ravel(result["residual"])))
+    if call["model"] == "spi":
+        layers["links"] = _links(sheet)
     return layers
 
 
-def colour_layer(subject: Subject, time: str | None, bands: list[str]) -> Layer:
+def _layer(sheet: Sheet, name: str, title: str, scale: Scale, **more: Any) -> Layer:
+    cells = np.ravel(sheet.grid[name]) if name in sheet.grid else None
+    markers = None if sheet.markers is None else sheet.markers[name].to_numpy(float)
+    return replace(Layer(title, scale, cells, markers, opacity=sheet.support), **more)
+
+
+def _of_observed(
+    sheet: Sheet, name: str, title: str, colours: tuple[str, ...], labels: dict[int, str]
+) -> Layer:
+    """Classes that only an observed cell has."""
+    observed = np.isfinite(np.ravel(sheet.grid["residual"])) if sheet.markers is None else None
+    scale = _classes(colours, min(labels))
+    return _layer(sheet, name, title, scale, labels=labels, opacity=observed)
+
+
+def _variance(sheet: Sheet, units: str) -> Layer:
+    low, high = _usual_range(np.ravel(sheet.grid["std"])) ** 2
+    squared = units and (f"{units}²" if units.isalpha() or units == "°C" else f"[{units}]²")
+    scale = Scale.sequential("", low, high, "matter")
+    return Layer(titled("Variance", squared), scale, np.ravel(sheet.grid["std"]), squared=True)
+
+
+def _gaps(sheet: Sheet) -> Layer:
+    predicted = np.isfinite(np.ravel(sheet.grid["prediction"]))
+    # A preview's sample can miss every gap.
+    cells = np.ravel(sheet.grid.get("gap", np.zeros(len(predicted), np.int8)))
+    labels = {0: "Seen", FILLED: "Filled", EXTRAPOLATED: "Extrapolated"}
+    scale = _classes((NEITHER, MODEL, ALARM))
+    return Layer("Gaps", scale, cells, labels=labels, opacity=predicted)
+
+
+def _clusters(sheet: Sheet) -> Layer:
+    count = int(max(np.nanmax(each["cluster"]) for each in (sheet.result, sheet.grid))) + 1
+    numbers = {i: str(i or "C") for i in range(count) if i % (count // 13 + 1) == 0}
+    scale = _classes(CLUSTER_COLOURS[:count])
+    return _layer(sheet, "cluster", "Clusters (C: complement)", scale, labels=numbers)
+
+
+def _links(sheet: Sheet) -> Layer:
+    signs, names = _classes((NEGATIVE, POSITIVE)), {0: "Negative", 1: "Positive"}
+    rings = None if sheet.markers is None else np.full(len(sheet.markers), np.nan)
+    graph = dependency_graph(sheet.result)
+    return Layer("Dependency graph", signs, None, rings, names, links=graph)
+
+
+def colour_layer(subject: Subject, data: xr.Dataset, bands: list[str]) -> Layer:
     """Three bands as red, green and blue, each stretched over its usual range."""
-    data = subject.at(time)
-    target = data[subject.target].to_numpy().ravel()
-    rgb = np.full((len(target), 4), 255, np.uint8)
-    for channel, name in enumerate(bands):
-        band = data[name].to_numpy().ravel()
-        low, high = _usual_range(band).tolist()
-        rgb[:, channel] = 255 * np.nan_to_num((band - low) / (high - low or 1)).clip(0, 1) ** 0.8
-        rgb[np.isnan(band), 3] = 0
+    channels = [np.ravel(data[name]) for name in bands]
     title = "True colour" if bands == subject.true_colour else ", ".join(bands)
-    return Layer(title, None, target, rgb=rgb)
+    rgb = [(band, *_usual_range(band).tolist()) for band in channels]
+    return Layer(title, None, np.ravel(data[subject.target]), rgb=rgb)
 
 
 def _classes(colours: tuple[str, ...], first: int = 0) -> Scale:

@@ -15,6 +15,7 @@ MAPS = {
     "prediction": "Prediction",
     "residual": "Residual",
     "variance": "Variance",
+    "gaps": "Gaps",
     "clusters": "Clusters",
     "links": "Graph",
     "comparison": "Comparison",
@@ -27,11 +28,16 @@ _OF_THE_DATA = "target", "inputs", "time", "bands", "axes", "n_clusters"
 _OF_THE_PICTURE = {"maps", "true_colour", "bands", "axes", "charts", "cluster"}
 
 
-def maps_of(model: str) -> list[str]:
-    """The maps that a model has."""
+def maps_of(model: str, fills: bool = True) -> list[str]:
+    """The maps that a model has. `fills` says whether the target has gaps to fill."""
     absent = {name for owner, name in _OWN_MAP.items() if owner != model}
     absent |= {"comparison"} if model == "lowrank" else set()
-    return [name for name in MAPS if name not in absent]
+    return [name for name in MAPS if name not in absent and (fills or name != "gaps")]
+
+
+def usual_maps(fills: bool) -> list[str]:
+    """Those to open on: six at most, for any model."""
+    return [name for name in MAPS if name not in ("held_out", "comparison" if fills else "gaps")]
 
 
 class FieldSettings(Settings):
@@ -97,11 +103,7 @@ class FieldSettings(Settings):
         label="Held-out share",
         doc="The share left out, in blocks, for the scores. With 0 the model sees everything.",
     )
-    maps = param.List(
-        [name for name in MAPS if name != "held_out"],
-        label="Maps",
-        doc="Which maps to draw. Fewer are larger.",
-    )
+    maps = param.List(None, label="Maps", doc="Which maps to draw. Fewer are larger.")
     true_colour = param.Boolean(
         True, label="True colour", doc="Show the scene in colour, in place of the observed target."
     )
@@ -124,7 +126,13 @@ class FieldSettings(Settings):
             implied["n_clusters"] = None
         if "n_clusters" in changes:
             implied["auto_clusters"] = False
-        if "model" in changes:
+        if {"dataset", "target", "inputs"} & set(changes) and self._has_usual_maps:
+            implied["maps"] = None
+        if "model" in changes and self.maps and not self._has_usual_maps:
             gained = set(maps_of(changes["model"])) - set(maps_of(self.model))
             implied["maps"] = [name for name in MAPS if name in {*self.maps, *gained}]
         return implied
+
+    @property
+    def _has_usual_maps(self) -> bool:
+        return self.maps in (usual_maps(fills=False), usual_maps(fills=True))

@@ -44,12 +44,13 @@ class Sheet:
         return self.region.x(lon), lat.to_numpy()
 
 
-def sheet_of(subject: Subject, result: xr.Dataset, inputs: list[str]) -> Sheet:
-    """The sheet for the result of a fit on these inputs."""
+def sheet_of(subject: Subject, result: xr.Dataset, inputs: list[str], whole: bool) -> Sheet:
+    """The sheet for the result of a fit on these inputs, to the `whole` subject or a sample."""
     if subject.warp:
-        gaps = np.isnan(result["observed"].to_numpy())
-        support = _support_in(gaps) if inputs == [POSITION] and gaps.any() else None
-        return Sheet(result, subject.region, result, subject.warp, support=support)
+        observed = result["observed"]
+        support = _support_in(np.isnan(observed.to_numpy())) if inputs == [POSITION] else None
+        warp = subject.warp if whole else Warp(observed)
+        return Sheet(result, subject.region, result, warp, support=support)
     grid, markers = station_map(result), _markers(result, subject.region)
     warp = Warp(grid["prediction"])
     return Sheet(result, subject.region, grid, warp, markers, _support(grid, markers))
@@ -80,7 +81,9 @@ def _commonest(groups: NDArray[np.integer], labels: Indices) -> NDArray[np.intp]
     return counts.argmax(axis=1)
 
 
-def _support_in(gaps: NDArray[np.bool_]) -> Floats:
+def _support_in(gaps: NDArray[np.bool_]) -> Floats | None:
+    if not gaps.any():
+        return None
     reach = max(_SPACINGS_SUPPORTED, max(gaps.shape) / _REACHES_IN_A_MAP)
     return np.clip(2 - distance_transform_edt(gaps) / reach, 0, 1).astype(np.float32).ravel()
 

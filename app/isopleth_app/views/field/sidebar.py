@@ -7,13 +7,14 @@ import panel_material_ui as pmui
 
 from isopleth_app.parts import controls
 from isopleth_app.parts.text import Caption
+from isopleth_app.views.field.choices import Choices
 from isopleth_app.views.field.fits import Shown
-from isopleth_app.views.field.settings import MAPS, FieldSettings, maps_of
-from isopleth_app.views.field.subject import Subject
+from isopleth_app.views.field.settings import MAPS, FieldSettings
 
 CLUSTER_COUNTS = [*range(1, 21), 25, 30, 40, 50]
 RANKS = [5, 10, 20, 30, 50, 100, 200, 500, 1000]
 LAMBDAS = [0.01, 0.02, 0.03, 0.05, 0.07, 0.1, 0.15, 0.2, 0.3, 0.5, 0.7]
+_HOLED = "Nothing is predicted in the gaps of {}. To fill them, make it the target."
 
 
 class Sidebar:
@@ -23,9 +24,10 @@ class Sidebar:
         self, settings: FieldSettings, datasets: dict[str, str], step: Callable[[int], None]
     ) -> None:
         self._settings = settings
-        self.dataset = controls.select(settings, "dataset", datasets)
+        self._dataset = controls.select(settings, "dataset", datasets)
         self._target = controls.select(settings, "target", {})
         self._inputs = controls.several(settings, "inputs")
+        self._hint = Caption(sizing_mode="stretch_width", margin=(0, 16), visible=False)
         self._when = pn.Row(
             controls.Control(settings, "time", pmui.TextInput, margin=(7, 0, 7, 14)),
             _stepper("Earlier", "chevron_left", lambda _: step(-1)),
@@ -47,7 +49,7 @@ class Sidebar:
         rare = self._auto, controls.slider(settings, "hold_out", 0.05), self._bands, self._axes
         self.parts = [
             controls.heading("Data"),
-            *(self.dataset, self._target, self._inputs, self._when),
+            *(self._dataset, self._target, self._inputs, self._hint, self._when),
             controls.heading("Model"),
             *(controls.select(settings, "model"), self._count, self._lam, self._threshold),
             pn.Row(controls.select(settings, "kernel"), self._rank, sizing_mode="stretch_width"),
@@ -68,10 +70,14 @@ class Sidebar:
         self._lam.widget.visible = model == "spi"
         ranks = {str(each): each for each in sorted({*RANKS, rank} - {0})}
         self._rank.sync(options={"Auto": 0} | ranks)
-        self._maps.sync(options={MAPS[name]: name for name in maps_of(model)})
 
-    def suit_data(self, subject: Subject) -> None:
+    def suit_data(self, choices: Choices, datasets: dict[str, str]) -> None:
         """Offer the subject's variables and times."""
+        subject = choices.subject
+        self._dataset.sync(options=datasets)
+        self._maps.sync(options={MAPS[name]: name for name in choices.offered_maps})
+        holed = [name for name in choices.with_gaps if name != subject.target]
+        self._hint.param.update(text=_HOLED.format(holed[0]) if holed else "", visible=bool(holed))
         self._target.sync(options=subject.variables)
         self._inputs.sync(options=subject.inputs)
         self._when.visible = len(subject.times) > 1

@@ -8,16 +8,16 @@ import pandas as pd
 import xarray as xr
 
 from isopleth.errors import InputError
+from isopleth.figures.land import mostly_at_sea
 from isopleth.gp.cells import POSITION, select_time
 from isopleth.io.grids import cell_positions
 from isopleth_app.library import Source
-from isopleth_app.maps.region import Region, mostly_at_sea
+from isopleth_app.maps.region import Region
 from isopleth_app.maps.warp import Warp
 
 ALL_TIMES = "all"
-COAST_DEGREES = 1.5
-"""The coastlines are too coarse for a view smaller than this."""
 
+_COAST_DEGREES = 1.5
 _LEAST_STATIONS = 30
 _MOST_DEFAULT_BANDS = 6
 _PLACES_TESTED = 500
@@ -52,6 +52,8 @@ class Subject:
         """Land hides what a model of the sea predicts beneath it."""
         if self.source.entry:
             return "over" if self.source.entry.surface == "sea" else "under"
+        if not shows_coast(self.region):
+            return "under"
         if self.is_table:
             rows = self._rows.thin(obs=self._rows.sizes["obs"] // _PLACES_TESTED + 1)
             return "over" if mostly_at_sea(rows["lat"].values, rows["lon"].values) else "under"
@@ -122,6 +124,11 @@ class Subject:
             if names and set(names) <= set(titles):
                 return [titles[name] for name in names]
         return []
+
+
+def shows_coast(view: Region) -> bool:
+    """The coastlines are too coarse for a small view."""
+    return max(view.east - view.west, view.north - view.south) > _COAST_DEGREES
 
 
 def variables_of(data: xr.Dataset) -> list[str]:

@@ -16,7 +16,9 @@ from isopleth_app.views.field import tables
 from isopleth_app.views.field.atlas import Atlas
 from isopleth_app.views.field.charts import Calibration, InputSpace
 from isopleth_app.views.field.choices import Choices
-from isopleth_app.views.field.fits import Fitter, Shown
+from isopleth_app.views.field.excerpts import Excerpts
+from isopleth_app.views.field.fits import Fit, Fitter, Shown
+from isopleth_app.views.field.refiner import Refiner
 from isopleth_app.views.field.settings import FieldSettings
 from isopleth_app.views.field.sidebar import Sidebar
 from isopleth_app.views.field.subject import Subject
@@ -30,12 +32,14 @@ class FieldView(View):
     def __init__(self, library: Library, look: Look) -> None:
         super().__init__(library, look)
         self.shown: Shown | None = None
-        self.fitter = Fitter()
+        self.fitter, self._excerpts = Fitter(), Excerpts()
+        self._refiner = Refiner(self._refined)
+        self.main.append(self._refiner.status)
         self.atlas: Atlas | None = None
         self._subject: Subject | None = None
         self._controls = Sidebar(self.settings, self._datasets(), self._step)
         self.sidebar[:] = self._controls.parts
-        self._readout = Readout(sizing_mode="stretch_width", height=46, margin=(10, 20, 2, 20))
+        self._readout = Readout()
         self._scores = Table(label="Scores", sizing_mode="stretch_width", height=72, margin=4)
         self._clusters = Table(label="Clusters", selectable=True, margin=4, **room(1))
         self._clusters.param.watch(self._row_clicked, "clicked")
@@ -48,25 +52,34 @@ class FieldView(View):
         self.body[:] = [self._readout, self._stage]
 
     def refresh(self) -> None:
-        # Two jobs, so that the menus suit the new data even if its fit is slow or is refused.
         self._controls.suit_model()
-        self.runner.submit(partial(self._choose, self.settings.values()), self._chosen)
+        self.runner.submit(partial(self._work, self.settings.values()), self._show)
 
-    def _choose(self, asked: dict[str, Any], progress: Progress) -> Choices:
-        choices = Choices(asked, self.library, progress)
+    def close(self) -> None:
+        super().close()
+        self._refiner.close()
+
+    def _work(self, asked: dict[str, Any], progress: Progress) -> Shown:
+        choices = Choices(asked, self.library, self._excerpts, progress)
+        # The menus suit the new data even if its fit is slow or is refused.
+        self.runner.meanwhile(partial(self._chosen, asked, choices))
         choices.subject.land  # noqa: B018 - it reads data, so it is cached off the event loop
-        return choices
+        return self.fitter.shown(choices, progress)
 
-    def _chosen(self, choices: Choices) -> None:
-        if self.runner.busy:
+    def _chosen(self, asked: dict[str, Any], choices: Choices) -> None:
+        if asked != self.settings.values():
             return
-        self.adopt(**choices.settings)
         self._subject = choices.subject
-        self._controls.suit_data(choices.subject)
-        self._controls.dataset.sync(options=self._datasets())
-        if choices.ignored:
-            self.complain(" ".join(choices.ignored) + " The default is shown instead.")
-        self.runner.submit(partial(self.fitter.shown, choices), self._show)
+        with pn.io.hold():
+            self.adopt(**choices.settings)
+            self._refiner.stop_unless(choices)
+            self._controls.suit_data(choices, self._datasets())
+            if choices.ignored:
+                self.complain(" ".join(choices.ignored) + " The default is shown instead.")
+
+    def _refined(self, fit: Fit) -> None:
+        self.fitter.last = fit
+        self.refresh()
 
     def _show(self, shown: Shown) -> None:
         if self.runner.busy:
@@ -76,8 +89,11 @@ class FieldView(View):
         if not self.atlas or self.atlas.subject is not fit.subject:
             if self.atlas:
                 self.atlas.close()
-            self._stage[0] = self.atlas = Atlas(fit.subject, self.look, self._light)
+            self.atlas = Atlas(fit.subject, self.look, self._light)
         self.atlas.draw(shown)
+        # Drawn first: each change to a plot that is on the page makes Bokeh walk the whole page.
+        if self._stage[0] is not self.atlas.grid:
+            self._stage[0] = self.atlas.grid
         self._controls.suit_fit(shown)
         self._side.visible = shown.settings["charts"]
         self._readout.items = tables.headlines(shown)
@@ -86,6 +102,7 @@ class FieldView(View):
         self._space.show(fit.points, axes if len(axes) == 2 else fit.usual_axes, cluster)
         self._calibration.show(fit.calibration, shown.calibration, cluster)
         self.shown, self.query = shown, self.settings.query()
+        self._refiner.start(shown)
 
     def _datasets(self) -> dict[str, str]:
         return {source.label: key for key, source in self.library.offered(self.job).items()}
