@@ -8,6 +8,7 @@ from .gp.field import fit_field as fit_field
 from .gp.lowrank import LowRankGP as LowRankGP
 from .gp.spi import SPIGP as SPIGP
 from .gp.summary import field_scores as field_scores
+from .io.batches import read_batches as read_batches
 from .io.grids import read_grid as read_grid
 from .io.models import load_model as load_model
 from .io.observations import read_observations as read_observations
@@ -15,6 +16,7 @@ from .io.results import save as save
 from .network.climate import climate_network as climate_network
 from .network.climate import compare_periods as compare_periods
 from .network.glasso import graphical_lasso as graphical_lasso
+from .stream.batched import replay_batches as replay_batches
 from .stream.ksrvq import KSRVQ as KSRVQ
 from .stream.replay import replay as replay
-from .stream.replay import replay_scores as replay_scores
+from .stream.scoring import replay_scores as replay_scores

@@ -29,7 +29,7 @@ class Entry:
     target: str
     inputs: tuple[str, ...] = ()
     surface: Literal["sea", "land"] | None = None
-    jobs: tuple[Literal["replay", "field", "network"], ...]
+    jobs: tuple[Literal["replay", "field", "network", "compare"], ...]
     files: dict[str, str | None] = field(hash=False)  # each one's address; None if it is bundled
     region: dict[str, slice] = field(default_factory=dict, hash=False)
 
@@ -43,7 +43,7 @@ CATALOGUE = {
         target="sst",
         inputs=("air_temp", "zonal_wind", "meridional_wind"),
         surface="sea",
-        jobs=("replay", "field", "network"),
+        jobs=("replay", "field", "network", "compare"),
         files={
             "elnino/tao-all2.dat.gz": "https://archive.ics.uci.edu/static/public/122/el+nino.zip"
         },
@@ -55,7 +55,7 @@ CATALOGUE = {
         size_mb=0.4,
         target="pm10",
         surface="land",
-        jobs=("replay", "field", "network"),
+        jobs=("replay", "field", "network", "compare"),
         files={"pm10.nc": None},
     ),
     "colorado-rain": Entry(
@@ -65,7 +65,7 @@ CATALOGUE = {
         size_mb=0.7,
         target="rain",
         surface="land",
-        jobs=("replay", "field", "network"),
+        jobs=("replay", "field", "network", "compare"),
         files={"colorado-rain.nc": None},
     ),
     "olinda": Entry(

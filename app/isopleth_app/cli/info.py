@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from numbers import Real
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -10,7 +11,7 @@ from isopleth.errors import InputError
 from isopleth_app.cli import console, reading
 
 if TYPE_CHECKING:
-    import xarray as xr
+    from isopleth.io.overview import Overview
 
 _MOST_ROWS = 1000
 
@@ -28,7 +29,8 @@ def info(
     overwrite: console.Overwrite = False,
 ) -> None:
     """Show how a file is read: its roles, its variables, and what was left out or masked."""
-    from isopleth.io.report import reading_report, summary
+    from isopleth.io.overview import Overview
+    from isopleth.io.report import reading_report
     from isopleth.io.results import check_output
 
     if output and not sources:
@@ -38,7 +40,13 @@ def info(
     if not sources:
         _print_catalogue()
         return
-    data = reading.read(sources, read, quiet=True)
+    overview, done = Overview(), 0
+    with reading.in_batches(sources, read, survey=True) as batches, console.progress_bar() as bar:
+        data = batches.whole() if output else batches.first
+        for batch in batches:
+            bar(done / max(batches.rows, 1), "Summing up")
+            overview.add(batch)
+            done += batch.sizes.get("obs", 0)
     report = reading_report(data)
     if "obs" in data.dims:
         size = f"{report.rows_read:,} rows read, {report.rows_kept:,} kept"
@@ -47,7 +55,7 @@ def info(
             f"{n:,} {d}" for d, n in next(iter(data.values())).sizes.items()
         )
     lines = [f"{data.attrs['source']}: {size}", *filter(None, [data.attrs.get("credit")]), ""]
-    lines += [f"{role:8} {what}{_extent(data, role)}" for role, what in report.roles.items()]
+    lines += [f"{role:8} {what}{_extent(overview, role)}" for role, what in report.roles.items()]
     if "time" not in data.coords:
         lines.append("time     none found; replays and networks need one (--read time=NAME)")
     lines += [f"{dim:8} choose from {', '.join(each[:20])}" for dim, each in report.choices.items()]
@@ -60,7 +68,7 @@ def info(
         "mean": ".6g",
         "max": ".6g",
     }
-    console.print_table(summary(data), formats)
+    console.print_table(overview.variables, formats)
     notes = [str(note) for note in report.notes] or ["Nothing was left out or masked."]
     console.out.print("\n".join(notes), soft_wrap=True)
     if rows and "obs" in data.dims:
@@ -69,17 +77,15 @@ def info(
     console.save(data, output, overwrite)
 
 
-def _extent(data: xr.Dataset, role: str) -> str:
-    import pandas as pd
-
-    name = role if role in data.coords else {"lat": "y", "lon": "x"}.get(role)
-    if name not in data.coords:
-        return ""
-    values = pd.Series(data[name].values.ravel())
+def _extent(overview: Overview, role: str) -> str:
     if role == "station":
-        return f": {values.nunique():,} in all"
-    form = ".8g" if values.dtype.kind == "f" else ""
-    return f": {values.min():{form}} to {values.max():{form}}"
+        return f": {len(overview.stations):,} in all"
+    name = role if role in overview.extents else {"lat": "y", "lon": "x"}.get(role)
+    if name not in overview.extents:
+        return ""
+    return ": " + " to ".join(
+        format(end, ".8g" if isinstance(end, Real) else "") for end in overview.extents[name]
+    )
 
 
 def _print_catalogue() -> None:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -11,6 +12,8 @@ from isopleth_app.cli import console
 
 if TYPE_CHECKING:
     import xarray as xr
+
+    from isopleth.io.batches import Batches
 
 Read = Annotated[
     list[str] | None,
@@ -26,19 +29,43 @@ Read = Annotated[
 _MOST_NOTES = 8
 
 
-def read(sources: Sequence[str], options: Sequence[str] | None, quiet: bool = False) -> xr.Dataset:
+def read(sources: Sequence[str], options: Sequence[str] | None) -> xr.Dataset:
     """Read files or a data set, and say on standard error what was left out or masked."""
     from isopleth.io.options import parse_options
-    from isopleth.io.report import reading_report
     from isopleth.io.sources import read_any
 
     given = parse_options(options or ())
     with console.progress_bar() as progress:
         progress(0.0, "Reading")
         data = read_any(list(sources), progress=progress, **given)
-    notes = [] if quiet else reading_report(data).notes
+    _print_notes(data)
+    return data
+
+
+@contextmanager
+def in_batches(
+    sources: Sequence[str], options: Sequence[str] | None, survey: bool = False
+) -> Iterator[Batches]:
+    """`read`, for a table of any size. A `survey` takes rows in any order, and prints no notes."""
+    from isopleth.io.batches import read_batches
+    from isopleth.io.options import parse_options
+
+    given = parse_options(options or ())
+    with ExitStack() as stack:
+        with console.progress_bar() as progress:
+            progress(0.0, "Reading")
+            opening = read_batches(list(sources), progress=progress, any_order=survey, **given)
+            batches = stack.enter_context(opening)
+        if not survey:
+            _print_notes(batches.first)
+        yield batches
+
+
+def _print_notes(data: xr.Dataset) -> None:
+    from isopleth.io.report import reading_report
+
+    notes = reading_report(data).notes
     for note in notes[:_MOST_NOTES]:
         console.err.print(f"Reading: {note}", soft_wrap=True)
     if len(notes) > _MOST_NOTES:
         console.err.print(f"Reading: {len(notes) - _MOST_NOTES} more notes in `isopleth info`")
-    return data

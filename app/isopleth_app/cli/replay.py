@@ -32,20 +32,23 @@ def replay(
 
     if output:
         check_output(output, overwrite, job="replay")
-    obs = reading.read(sources, read)
-    target, inputs = console.chosen_variables(obs, target, inputs)
-    with console.progress_bar() as progress:
-        run = ip.replay(
-            obs,
+    with reading.in_batches(sources, read) as batches, console.progress_bar() as progress:
+        target, inputs = console.chosen_variables(batches.first, target, inputs)
+        outcome = ip.replay_batches(
+            batches,
             target,
             inputs,
+            output=output,
+            overwrite=overwrite,
             codebook_size=codebook_size,
             method=method,
             learning_rate=learning_rate,
             until=until,
             progress=progress,
         )
-    known = ", ".join(["time", "position", *(["depth"] if "depth" in obs.coords else []), *inputs])
-    console.print_table(ip.replay_scores(run), _FORMATS, f"{target} from {known}")
-    console.out.print(f"Surprising readings: {int(run['surprising'].sum()):,}")
-    console.save(run, output, overwrite, data=obs)
+    depth = ["depth"] if "depth" in batches.first.coords else []
+    known = ", ".join(["time", "position", *depth, *inputs])
+    console.print_table(outcome.scores, _FORMATS, f"{target} from {known}")
+    console.out.print(f"Surprising readings: {outcome.surprising:,}")
+    if output:
+        console.out.print(f"Saved {output}", soft_wrap=True)

@@ -9,7 +9,7 @@ import xarray as xr
 
 from isopleth import datasets
 from isopleth.errors import InputError, unknown
-from isopleth.io.files import File, Paths, blamed, gather
+from isopleth.io.files import File, Files, Paths, blamed, gather
 from isopleth.io.grids import grid_from, read_grid
 from isopleth.io.netcdf import open_raw
 from isopleth.io.observations import observations_from, read_observations
@@ -36,21 +36,40 @@ def read_any(
         layout = source.coords.to_dataset() if isinstance(source, xr.DataArray) else source
         reader = read_observations if holds_stations(layout, settings) else read_grid
         return reader(source, **options)
-    names: list[Any] = [source] if isinstance(source, str | os.PathLike) else list(source)
-    if len(names) == 1 and isinstance(name := names[0], str) and not settings.untrusted:
+    names = _listed(source)
+    if files_named(names, settings) is None:
+        return datasets.load(names[0], progress=progress, **options)
+    with gather(names, settings) as files:
+        return from_files(files)
+
+
+def files_named(source: Any, options: ReadOptions) -> list[Any] | None:
+    """The paths, patterns or URLs in a source; None for a data set's name or data in memory."""
+    if isinstance(source, pd.DataFrame | pd.Series | xr.Dataset | xr.DataArray):
+        return None
+    names = _listed(source)
+    if len(names) == 1 and isinstance(name := names[0], str) and not options.untrusted:
         # A folder of downloads may share its data set's name.
         if name in datasets.CATALOGUE and not Path(name).is_file():
-            return datasets.load(name, progress=progress, **options)
+            return None
         if name.replace("-", "").isalnum() and not Path(name).exists():
             raise unknown("file or data set", name, datasets.CATALOGUE)
-    with gather(names, settings) as files:
-        gridded = {_is_grid(file, settings) for file in files.members}
-        if len(gridded) > 1:
-            raise InputError(f"{files.name}: these mix tables and grids. Read one kind at a time.")
-        return (grid_from if gridded.pop() else observations_from)(files, settings)
+    return names
 
 
-def _is_grid(file: File, options: ReadOptions) -> bool:
+def _listed(source: Paths) -> list[Any]:
+    return [source] if isinstance(source, str | os.PathLike) else list(source)
+
+
+def from_files(files: Files) -> xr.Dataset:
+    """Observations or a grid, from files that are already gathered."""
+    gridded = {is_grid(file, files.options) for file in files.members}
+    if len(gridded) > 1:
+        raise InputError(f"{files.name}: these mix tables and grids. Read one kind at a time.")
+    return (grid_from if gridded.pop() else observations_from)(files, files.options)
+
+
+def is_grid(file: File, options: ReadOptions) -> bool:
     if file.kind not in ("netcdf", "zarr"):
         return file.kind in ("tiff", "hdf4")
     with blamed(file.name), open_raw(file, options) as data:

@@ -24,7 +24,7 @@ from isopleth.io.stations import flatten
 _MOST_UPLOADED_CELLS = 2e7  # of a workbook, each of which becomes a Python object
 
 
-Batches = Iterator[tuple[Table, float]]
+Portions = Iterator[tuple[Table, float]]
 """Rows of a file, each time with the share of it that has been read."""
 
 
@@ -47,18 +47,18 @@ def read_table(file: File, options: ReadOptions, report: Report) -> Table:
         )
     moored = _is_tao(file, options)
     options = replace(options, columns=tao.COLUMNS) if moored else options
-    [(table, _)] = _text_batches(file, options, report, Evidence(), WHOLE)
+    [(table, _)] = _text_portions(file, options, report, Evidence(), WHOLE)
     return tao.with_moorings(table) if moored else table
 
 
-def read_in_batches(
+def read_in_portions(
     file: File, options: ReadOptions, report: Report, evidence: Evidence, size: int
-) -> Batches:
+) -> Portions:
     """Text and Parquet about `size` bytes at a time, and any other file whole."""
     if file.kind == "parquet":
-        return _parquet_batches(file.path, size)
+        return _parquet_portions(file.path, size)
     if file.kind == "text" and not _is_tao(file, options):
-        return _text_batches(file, options, report, evidence, size)
+        return _text_portions(file, options, report, evidence, size)
     return iter([(read_table(file, options, report), 1.0)])
 
 
@@ -66,16 +66,16 @@ def _is_tao(file: File, options: ReadOptions) -> bool:
     return file.path.name.removesuffix(".gz") == tao.FILE and not options.columns
 
 
-def _text_batches(
+def _text_portions(
     file: File, options: ReadOptions, report: Report, evidence: Evidence, size: int
-) -> Batches:
+) -> Portions:
     with file.path.open("rb") as raw:
         stream = DECOMPRESSORS[file.packing](raw) if file.packing else raw
         for table in text.read_text(stream, options, report, evidence, size):
             yield table, raw.tell() / file.path.stat().st_size
 
 
-def _parquet_batches(path: Path, size: int) -> Batches:
+def _parquet_portions(path: Path, size: int) -> Portions:
     # Without a buffer size, each column of a row group is read whole.
     with pyarrow.parquet.ParquetFile(path, buffer_size=1 << 16, pre_buffer=False) as parquet:
         done, step = 0, max(1, size // (8 * parquet.metadata.num_columns))

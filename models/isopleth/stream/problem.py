@@ -59,6 +59,11 @@ class Problem:
         return codes(names, np.where(names == "", rounded, -1))
 
     @cached_property
+    def levels(self) -> Codes:
+        """For each row, the number of its station and its depth, to the metre."""
+        return codes(self.sites, self.X[:, DEPTH].round()) if "depth" in self.place else self.sites
+
+    @cached_property
     def last_value(self) -> Doubles:
         """The station's previous reading."""
         return last_value(self.y, [self.sites])
@@ -66,13 +71,19 @@ class Problem:
     @cached_property
     def last_value_forecast(self) -> Doubles:
         """The station's reading at an earlier time, from the same depth if it has one."""
-        level = [codes(self.sites, self.X[:, DEPTH].round())] if "depth" in self.place else []
+        level = [self.levels] if "depth" in self.place else []
         return last_value(self.y, [*level, self.sites], self.moments)
 
     @cached_property
     def measured(self) -> NDArray[np.intp]:
         """The rows that have a target."""
         return np.flatnonzero(np.isfinite(self.y))
+
+    @property
+    def memorable(self) -> NDArray[np.intp]:
+        """The rows that later ones depend on: the first, and each baseline's last reading."""
+        last = ~pd.Series(self.levels[self.measured]).duplicated(keep="last").to_numpy()
+        return np.union1d([0], self.measured[last])
 
     def end_of_moment(self, row: int) -> int:
         """One past the last row that has the same time as `row`."""
@@ -87,6 +98,16 @@ class Problem:
 def pose(source: Any, target: str, inputs: Sequence[str] = (), until: str | None = None) -> Problem:
     """Check the names against the observations, and build the arrays."""
     obs = read_any(source)
+    target, inputs = checked_names(obs, target, inputs)
+    obs = up_to(obs, until)
+    check_readings(target, np.isfinite(obs[target].values).sum())
+    return problem_of(obs, target, inputs)
+
+
+def checked_names(
+    obs: xr.Dataset, target: str, inputs: Sequence[str]
+) -> tuple[str, tuple[str, ...]]:
+    """The target and the inputs as the observations spell them, if those can be replayed."""
     if "obs" not in obs.dims:
         raise InputError(
             "This is a grid, and a replay needs readings at stations. Map it as a field, or find "
@@ -97,22 +118,35 @@ def pose(source: Any, target: str, inputs: Sequence[str] = (), until: str | None
             "A replay needs times, and no column of them was found. Name it with the reader's "
             "option time=COLUMN."
         )
-    if until is not None:
-        obs = obs.isel(obs=slice(rows_until(obs["time"].values, until)))
-    place = tuple(name for name in _PLACE_UNITS if name in obs.coords)
-    target = variable(obs, target)
+    target, place = variable(obs, target), _place(obs)
     named = [inputs] if isinstance(inputs, str) else inputs
     inputs = tuple(dict.fromkeys(variable(obs, name) for name in named if name not in place))
     if target in inputs:
         raise InputError(f"{target!r} is the target, so it cannot also be an input. Remove it.")
-    y = _finite_or_nan(obs[target].values)
-    if (count := np.isfinite(y).sum()) < 2:
+    return target, inputs
+
+
+def check_readings(target: str, count: int) -> None:
+    if count < 2:
         raise InputError(f"{target!r} has {count} usable rows, and a replay needs at least 2.")
-    times, lon = obs["time"].values, obs["lon"].values
+
+
+def problem_of(obs: xr.Dataset, target: str, inputs: tuple[str, ...]) -> Problem:
+    """The arrays, for names that are already checked."""
+    place, times, lon = _place(obs), obs["time"].values, obs["lon"].values
     days = (times - times[0]) / np.timedelta64(1, "D")
     others = [_finite_or_nan(obs[name].values) for name in (*place[DEPTH:], *inputs)]
     X = np.column_stack([days, obs["lat"].values, wrap_longitude(lon, lon[0]), *others])
-    return Problem(obs, target, inputs, place, X, y)
+    return Problem(obs, target, inputs, place, X, _finite_or_nan(obs[target].values))
+
+
+def _place(obs: xr.Dataset) -> tuple[str, ...]:
+    return tuple(name for name in _PLACE_UNITS if name in obs.coords)
+
+
+def up_to(obs: xr.Dataset, until: str | None) -> xr.Dataset:
+    """The observations at or before an ISO time, if one is given."""
+    return obs if until is None else obs.isel(obs=slice(rows_until(obs["time"].values, until)))
 
 
 def rows_until(times: NDArray[np.datetime64], until: str) -> int:

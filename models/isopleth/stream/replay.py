@@ -1,20 +1,20 @@
 """The replay job: predict each reading of a stream, then learn it."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
-import pandas as pd
 import xarray as xr
 from numpy.typing import NDArray
 
-from isopleth import scores
-from isopleth.progress import Progress, silent
+from isopleth.io.batches import Batches
+from isopleth.io.sources import read_any
+from isopleth.progress import Progress, part, silent
 from isopleth.stream.compiled import Doubles
 from isopleth.stream.ksrvq import KSRVQ, Method, Predictions, check_settings
 from isopleth.stream.online import OnlineRegressor
-from isopleth.stream.problem import Problem, pose
+from isopleth.stream.problem import Problem, check_readings, checked_names, problem_of, up_to
 
 SURPRISE = 4.0
 """A reading is surprising this many standard deviations from its prediction."""
@@ -52,38 +52,82 @@ def replay(
 
     >>> import isopleth as ip
     >>> run = replay(ip.datasets.load("pm10").isel(obs=slice(5000)), target="pm10")
-    >>> nrmse = replay_scores(run)["NRMSE"]["row by row"]
+    >>> nrmse = ip.replay_scores(run)["NRMSE"]["row by row"]
     >>> bool(nrmse["KSR-VQ"] < nrmse["last value"])
     True
     """
+    [run] = runs(
+        Batches.of(read_any(obs)),
+        target,
+        inputs,
+        codebook_size=codebook_size,
+        method=method,
+        learning_rate=learning_rate,
+        until=until,
+        progress=progress,
+    )
+    return run
+
+
+def runs(
+    batches: Batches,
+    target: str,
+    inputs: Sequence[str] = (),
+    *,
+    codebook_size: int = 500,
+    method: Method = "adaptive",
+    learning_rate: float = 0.5,
+    until: str | None = None,
+    progress: Progress = silent,
+) -> Iterator[xr.Dataset]:
+    """The result of `replay`, a batch at a time. How the rows are cut changes no number.
+
+    The few rows that later ones depend on go in front of the next batch, but are not relearned.
+    """
     check_settings(codebook_size, method, learning_rate)
-    problem = pose(obs, target, inputs, until)
+    target, inputs = checked_names(batches.first, target, inputs)
     settings = {
         "codebook_size": int(codebook_size),
         "method": method,
         "learning_rate": float(learning_rate),
     }
-    model = problem.model(**settings)
-    made = predict_all(problem, model, problem.X, rows_per_chunk(model), progress)
+    asked = json.dumps({"target": target, "inputs": inputs, "until": until, **settings})
+    model, earlier, done, readings = None, None, 0, 0
+    for batch in batches:
+        obs = up_to(batch[[target, *inputs]], until)
+        if not (rows := obs.sizes["obs"]):
+            break
+        obs = obs if earlier is None else xr.concat([earlier, obs], "obs")
+        problem, start = problem_of(obs, target, inputs), obs.sizes["obs"] - rows
+        model = problem.model(**settings) if model is None else model
+        share = part(progress, done / batches.rows, (done + rows) / batches.rows)
+        made = predict_all(problem, model, problem.X, rows_per_chunk(model), share, start)
+        yield _labelled(problem, made, start).assign_attrs(job="replay", settings=asked)
+        earlier, done = obs.isel(obs=problem.memorable), done + rows
+        readings += np.count_nonzero(problem.measured >= start)
+    check_readings(target, readings)
     progress(1.0, "Learning the stream")
+
+
+def _labelled(problem: Problem, made: Predictions, start: int) -> xr.Dataset:
+    obs, y = problem.obs.isel(obs=slice(start, None)), problem.y[start:]
     values = {
-        "observed": problem.y,
+        "observed": y,
         "prediction": made.mean,
         "std": made.std,
-        "residual": problem.y - made.mean,
+        "residual": y - made.mean,
         "forecast": made.forecast,
         "forecast_std": made.forecast_std,
-        "last_value": problem.last_value,
-        "last_value_forecast": problem.last_value_forecast,
+        "last_value": problem.last_value[start:],
+        "last_value_forecast": problem.last_value_forecast[start:],
     }
-    units = {k: v for k, v in problem.obs[problem.target].attrs.items() if k == "units"}
-    run = xr.Dataset(coords=problem.obs.coords, attrs=dict(problem.obs.attrs))
+    units = {k: v for k, v in obs[problem.target].attrs.items() if k == "units"}
+    run = xr.Dataset(coords=obs.coords, attrs=dict(obs.attrs))
     for name, description in _DESCRIPTIONS.items():
         run[name] = "obs", values[name], {"long_name": f"{problem.target}: {description}", **units}
     flag = {"long_name": f"over {SURPRISE:g} standard deviations from the prediction"}
-    run["surprising"] = "obs", surprising(problem.y, made), flag
-    asked = {"target": problem.target, "inputs": problem.inputs, "until": until, **settings}
-    return run.assign_attrs(job="replay", settings=json.dumps(asked))
+    run["surprising"] = "obs", surprising(y, made), flag
+    return run
 
 
 def surprising(y: Doubles, made: Predictions) -> NDArray[np.bool_]:
@@ -97,43 +141,18 @@ def rows_per_chunk(model: KSRVQ) -> int:
 
 
 def predict_all(
-    problem: Problem, model: OnlineRegressor, X: Doubles, stride: int, progress: Progress
+    problem: Problem,
+    model: OnlineRegressor,
+    X: Doubles,
+    stride: int,
+    progress: Progress,
+    first: int = 0,
 ) -> Predictions:
-    """Stream the problem's rows, with `X` as inputs, in chunks that hold whole times."""
-    n, start, chunks = len(problem.y), 0, []
+    """Stream the rows from `first` on, with `X` as inputs, in chunks that hold whole times."""
+    n, start, chunks = len(problem.y), first, []
     while start < n:
-        progress(start / n, "Learning the stream")
+        progress((start - first) / (n - first), "Learning the stream")
         rows = slice(start, problem.end_of_moment(min(start + stride, n) - 1))
         chunks.append(model.stream(X[rows], problem.y[rows], problem.moments[rows]))
         start = rows.stop
     return Predictions(*map(np.concatenate, zip(*chunks, strict=True)))
-
-
-def replay_scores(run: xr.Dataset) -> pd.DataFrame:
-    """Scores of a replay and of the last-value baseline, on the same rows.
-
-    "row by row" predicts each row after learning the one before, as the paper does. "forecast"
-    predicts all rows of one time before learning any of them.
-    """
-    protocols = {
-        "row by row": ("prediction", "std", "last_value"),
-        "forecast": ("forecast", "forecast_std", "last_value_forecast"),
-    }
-    table = {}
-    for protocol, names in protocols.items():
-        columns = np.stack([run[name].values for name in ("observed", *names)])
-        observed, mean, std, baseline = columns[:, np.isfinite(columns).all(axis=0)]
-        table[protocol, "KSR-VQ"] = _scored(observed, mean, std)
-        table[protocol, "last value"] = _scored(observed, baseline)
-    index = pd.MultiIndex.from_tuples(table, names=["scored", "model"])
-    return pd.DataFrame(
-        list(table.values()), index, ["NRMSE", "std AE", "SMAPE", "coverage", "rows"]
-    )
-
-
-def _scored(observed: Doubles, mean: Doubles, std: Doubles | None = None) -> list[float]:
-    if not len(observed):
-        return [np.nan, np.nan, np.nan, np.nan, 0]
-    errors = scores.nrmse, scores.std_absolute_error, scores.smape
-    coverage = np.nan if std is None else scores.coverage(observed, mean, std)
-    return [*(score(observed, mean) for score in errors), coverage, len(observed)]
