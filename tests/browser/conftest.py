@@ -1,5 +1,4 @@
 import os
-import re
 from collections.abc import Callable, Iterator
 
 import pytest
@@ -7,8 +6,6 @@ from playwright.sync_api import Browser, sync_playwright
 
 from tests.browser import chromium
 from tests.browser.driving import Server, Tab, serve
-
-_CLOSED = re.compile(r"^tornado\.\w+\.(WebSocket|Stream)ClosedError", re.MULTILINE)
 
 
 @pytest.fixture(scope="module")
@@ -41,7 +38,4 @@ def visit(browser: Browser) -> Iterator[Callable[..., Tab]]:
     for tab in tabs:
         tab.page.close()
     assert not faults
-    for tab in tabs:
-        # Panel logs a traceback of its own when a tab closes while a message is on its way.
-        faults = tab.server.log.read_text().split("Traceback")[1:]
-        assert not [fault for fault in faults if not _CLOSED.search(fault)], faults
+    assert not [fault for tab in tabs for fault in tab.server.faults]

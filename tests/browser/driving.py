@@ -1,6 +1,7 @@
 """Start the real server, and drive its page as a user does."""
 
 import os
+import re
 import socket
 import subprocess
 import sys
@@ -16,6 +17,14 @@ from playwright.sync_api import Browser, Locator
 PATIENCE_SECONDS = float(os.environ.get("PATIENCE_SECONDS", 120))
 """The first run compiles its kernels, perhaps on a busy machine."""
 _ROOT = Path(__file__).parents[2]
+_CLOSED = re.compile(r"^tornado\.\w+\.(WebSocket|Stream)ClosedError", re.MULTILINE)
+_LISTEN = """window.WebSocket = class extends WebSocket {
+  constructor(...given) {
+    super(...given)
+    this.addEventListener("message", () => { window.lastMessage = performance.now() })
+  }
+  send(data) { window.lastMessage = performance.now(); super.send(data) }
+}"""
 
 
 @dataclass
@@ -24,19 +33,30 @@ class Server:
     log: Path
     pid: int
 
+    @property
+    def faults(self) -> list[str]:
+        """Its tracebacks, but for Panel's own when a tab closes while a message is on its way."""
+        return [f for f in self.log.read_text().split("Traceback")[1:] if not _CLOSED.search(f)]
+
 
 @contextmanager
-def serve(command: Sequence[str], folder: Path, data: Path | None = None) -> Iterator[Server]:
-    """Run `isopleth ...` or `panel serve ...` on loopback, by default with no data downloaded."""
+def serve(
+    command: Sequence[str], folder: Path, data: Path | None = None, **variables: str
+) -> Iterator[Server]:
+    """Run `isopleth ...` or `panel serve ...` on loopback, by default with no data downloaded.
+
+    `variables` go in its environment. Its temporary files go in `folder`.
+    """
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     program = str(Path(sys.executable).with_name(command[0]))
     where = ["--port", str(port), "--address", "127.0.0.1"]
     if command[0] == "panel":
-        where, path = [*command[1:3], *where, *command[3:]], "app"
+        where, path = [*command[1:3], *where, *command[3:]], Path(command[2]).stem
     else:
         where, path = [*command[1:], *where, "--no-browser"], ""
-    environment = os.environ | {"ISOPLETH_DATA": str(data or folder / "no-downloads")}
+    places = {"ISOPLETH_DATA": str(data or folder / "no-downloads"), "TMPDIR": str(folder)}
+    environment = os.environ | places | variables
     log = folder / "server.log"
     with (
         log.open("w") as output,
@@ -74,6 +94,7 @@ class Tab:
         page.on("console", lambda m: m.type == "error" and self.faults.append(m.text))
         page.on("pageerror", lambda error: self.faults.append(str(error)))
         page.on("dialog", lambda dialog: (self.faults.append("a script ran"), dialog.dismiss()))
+        page.add_init_script(_LISTEN)
         page.goto(f"{server.url}?{query}")
 
     def until(self, condition: Callable[[], Any]) -> Any:
@@ -83,6 +104,14 @@ class Tab:
             assert time.monotonic() < deadline, (self.faults, self.server.log.read_text())
             self.page.wait_for_timeout(50)
         return result
+
+    def settle(self, quiet_ms: float = 500) -> "Tab":
+        """Wait until something is drawn or refused, no job shows, and the connection is quiet."""
+        answer = self.page.get_by_role("definition").or_(self.page.get_by_role("alert"))
+        quiet = f"performance.now() - window.lastMessage > {quiet_ms}"
+        working = self.page.get_by_role("status")
+        self.until(lambda: answer.count() and not working.count() and self.page.evaluate(quiet))
+        return self
 
     def data(self, source: str) -> dict[str, list[Any]]:
         """What the browser holds in the newest data source of this name, if there is one."""
@@ -111,6 +140,12 @@ class Tab:
 
     def press(self, button: str) -> None:
         self.page.get_by_role("button", name=button, exact=True).click()
+
+    def go(self, job: str) -> None:
+        self.page.get_by_role("tab", name=job).click()
+
+    def upload(self, *paths: Path) -> None:
+        self.page.get_by_label("Upload files").set_input_files(paths)
 
     def slider(self, label: str) -> Locator:
         return self.page.get_by_role("slider", name=label)

@@ -51,6 +51,7 @@ def serve(
             port=port,
             address=address,
             websocket_origin=[f"{host}:{port}" for host in hosts if ":" not in host],
+            check_unused_sessions_milliseconds=2000,
             title="Isopleth",
             show=browser,
             start=False,
