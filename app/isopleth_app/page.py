@@ -21,6 +21,7 @@ from isopleth_app.views import JOBS, imported, view_class
 from isopleth_app.views.base import SIDEBAR_WIDTH, View
 from isopleth_app.views.data.settings import corrections_in
 from isopleth_app.views.data.uploads import PREFIX
+from isopleth_app.views.replay.settings import carried_over
 
 Query = dict[str, list[str]]
 
@@ -123,7 +124,10 @@ class Dashboard:
             view.param.watch(lambda _: self._follow_link(view), "read")
             view.param.watch(lambda _: self._choose(view.job), "dropped")
         if job == "compare":
-            view.param.watch(lambda event: self._choose("replay", _as_query(event.new)), "replay")
+            view.param.watch(
+                lambda e: self._choose("replay", _as_query(carried_over(self._views, e.new))),
+                "replay",
+            )
         self._sidebar.append(view.sidebar)
         self._main.append(view.main)
         return view

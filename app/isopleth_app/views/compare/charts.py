@@ -51,11 +51,16 @@ class SizeCharts:
         self._clicked, self._marks = clicked, list[Span]()
         self.error = self._chart("nrmse", "KSR-VQ's NRMSE by size")
         self.cost = self._chart("seconds", "Seconds by size")
-        self.cost.y_range.start = 0
 
     def _chart(self, column: str, title: str) -> figure:
         span = SIZES[0] / 1.4, SIZES[-1] * 1.4
-        plot = chart(title, x_axis_type="log", x_range=span, name=f"{column} by size")
+        plot = chart(
+            title,
+            x_axis_type="log",
+            x_range=span,
+            y_range=DataRange1d(start=0),
+            name=f"{column} by size",
+        )
         plot.xaxis.ticker = list(SIZES[::2])
         plot.xaxis.major_label_overrides = {size: f"{size:,}" for size in SIZES}
         plot.xaxis.axis_label = "Codebook size: click to replay"
@@ -69,13 +74,12 @@ class SizeCharts:
         plot.on_event(Tap, self._tapped)
         return plot
 
-    def show(self, sizes: dict[int, pd.DataFrame], scored: str, chosen: int) -> None:
+    def show(self, sizes: pd.DataFrame, chosen: int) -> None:
         """Draw the sizes that have ended, and mark the one in the table."""
-        rows = [table.xs(scored).iloc[0] for table in sizes.values()]
         self.source.data = {
-            "size": np.array(list(sizes), float),
-            "nrmse": np.array([row["NRMSE"] for row in rows], float),
-            "seconds": np.array([row["seconds"] for row in rows], float),
+            "size": sizes.index.to_numpy(float),
+            "nrmse": sizes["NRMSE"].to_numpy(float),
+            "seconds": sizes["seconds"].to_numpy(float),
         }
         for mark in self._marks:
             mark.location = chosen

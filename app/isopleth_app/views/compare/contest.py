@@ -53,6 +53,11 @@ class Standings:
         return "forecast" if self.settings["scored"] == "forecast" else "row by row"
 
     @property
+    def by_size(self) -> pd.DataFrame:
+        """KSR-VQ's scores at each codebook size that has ended."""
+        return pd.concat(self.sizes.values()).xs(self.online_scoring)
+
+    @property
     def waiting(self) -> list[str]:
         """The methods that have not ended."""
         return [name for name in self.methods if name not in self.call["methods"]]

@@ -53,8 +53,7 @@ class Stage(pn.viewable.Viewer):
 
     def draw(self, standings: Standings) -> None:
         """Send the browser what is new."""
-        size = standings.settings["codebook_size"]
-        self._sizes.show(standings.sizes, standings.online_scoring, size)
+        self._sizes.show(standings.by_size, standings.settings["codebook_size"])
         if not self._drawn or self._drawn.result is not standings.result:
             self._errors.show(standings.errors, standings.settings["scored"] == "held out")
             self._draw_winners(standings)

@@ -5,6 +5,7 @@ import math
 import pandas as pd
 
 from isopleth.comparison.methods import METHODS
+from isopleth.comparison.sizes import SIZES
 from isopleth_app.look import BASELINE, MODEL
 from isopleth_app.parts.text import figure
 from isopleth_app.views.compare.contest import Standings
@@ -32,6 +33,7 @@ _DIFFERENCE = (
     "less KSR-VQ's on the same rows, with a 95% block-bootstrap interval. "
     "Below zero, this method wins."
 )
+_ENOUGH = "The smallest size tried at which KSR-VQ's NRMSE is within 1% of its best."
 COLUMNS = [
     ("Method", "Its colour is the same on the map and in the chart."),
     ("Scored", "Fit flatters a method: it has seen those rows. The other three are out of sample."),
@@ -79,7 +81,7 @@ def _figures(score: pd.Series, forms: dict[str, str]) -> list[str]:
 
 
 def headlines(standings: Standings) -> list[tuple[str, str, str]]:
-    """The leader, its error, and at how many stations it wins."""
+    """The leader, its error, at how many stations it wins, and the codebook size to settle on."""
     scored, scores, winners = standings.settings["scored"], standings.scores, standings.winners
     nrmse = scores["NRMSE"][scores.index.get_level_values("scored") == scored].dropna()
     title = f"Least error{' so far' * bool(standings.waiting)}, {scored}"
@@ -91,7 +93,13 @@ def headlines(standings: Standings) -> list[tuple[str, str, str]]:
         (title, str(leader), "By NRMSE. The table's intervals say whether its lead is clear."),
         ("Its NRMSE", f"{nrmse.min():.3f}", _ERRORS["NRMSE"]),
         ("Stations it wins", won, "Where its RMSE is the least."),
+        ("Codebook size that is enough", _enough(standings), _ENOUGH),
     ]
+
+
+def _enough(standings: Standings) -> str:
+    nrmse = standings.by_size["NRMSE"].dropna()
+    return f"{(nrmse <= 1.01 * nrmse.min()).idxmax():,}" if len(nrmse) == len(SIZES) else "–"
 
 
 def notes(standings: Standings) -> str:

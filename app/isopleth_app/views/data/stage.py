@@ -15,6 +15,7 @@ from isopleth_app.parts.table import Table
 from isopleth_app.parts.text import figure
 from isopleth_app.views.data.reading import Reading
 
+_LINE_PIXELS = 17
 _FIGURES = {"values": ",.0f", "missing": ",.0f", "min": ".5g", "mean": ".5g", "max": ".5g"}
 _VARIABLE_COLUMNS = [
     ("Variable", "Choose a row to map it."),
@@ -49,10 +50,10 @@ class Stage(pn.viewable.Viewer):
             margin=(0, 0, 0, 28),
             **room(2),
         )
+        self._tables = pn.Row(self.variables, self._notes, margin=(8, 8, 0, 8), **room(0.42))
 
     def __panel__(self) -> pn.Column:
-        tables = pn.Row(self.variables, self._notes, margin=(8, 8, 0, 8), **room(0.42))
-        return pn.Column(self._place, tables, margin=(0, 8, 8, 8), **room(1))
+        return pn.Column(self._place, self._tables, margin=(0, 8, 8, 8), **room(1))
 
     def draw(self, reading: Reading) -> None:
         """Show the map and the tables."""
@@ -68,6 +69,8 @@ class Stage(pn.viewable.Viewer):
             else [str(note), ""]
             for note in reading.report.notes
         ] or [["Nothing was left out or masked.", ""]]
+        # Short tables leave their room to the map. A note may take two lines.
+        self._tables.max_height = _LINE_PIXELS * (2 + max(len(rows), len(self._notes.rows) + 2))
         self._draw_map(reading.picture, titled(name, str(table.loc[name, "units"])))
 
     def _draw_map(self, picture: Picture, title: str) -> None:

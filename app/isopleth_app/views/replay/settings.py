@@ -10,6 +10,13 @@ from isopleth_app.settings import Settings
 _OF_A_DATA_SET = ("target", "inputs", "depth", "time", "station")
 
 
+def carried_over(views: Mapping[str, Any], asked: dict[str, Any]) -> dict[str, Any]:
+    """What Compare asks of Replay. On the same stream, an open Replay keeps its date and map."""
+    earlier = views["replay"].query if "replay" in views else {}
+    same = all(earlier.get(name) == asked[name] for name in ("dataset", "target"))
+    return earlier | asked if same else asked
+
+
 class StreamSettings(Settings):
     """What the Replay and Compare tabs both have."""
 
