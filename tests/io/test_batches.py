@@ -2,6 +2,7 @@
 
 import gzip
 import io
+from itertools import pairwise
 from types import SimpleNamespace
 
 import numpy as np
@@ -33,7 +34,7 @@ def assert_as_whole(source, size, **options):
     joined = xr.concat(parts, "obs")
     assert reading_report(joined) == reading_report(whole)
     xr.testing.assert_identical(joined, whole)
-    assert all(a["time"][-1] < b["time"][0] for a, b in zip(parts, parts[1:], strict=False))
+    assert all(a["time"][-1] < b["time"][0] for a, b in pairwise(parts))
     return parts
 
 

@@ -60,7 +60,7 @@ def test_how_the_rows_are_cut_changes_no_number(tmp_path_factory, seed, size, un
     xr.testing.assert_identical(run, ip.replay(path, "sst", ["air"], **asked))
 
 
-@pytest.mark.parametrize("suffix", [".nc", ".csv", ".svg"])
+@pytest.mark.parametrize("suffix", [".nc", ".csv", ".zarr"])
 def test_the_scores_and_the_file_are_those_of_a_replay_in_memory(table, suffix):
     saved, expected = table.with_name("run" + suffix), table.with_name("whole" + suffix)
     run = ip.replay(table, "sst", ["air"])
@@ -74,7 +74,7 @@ def test_the_scores_and_the_file_are_those_of_a_replay_in_memory(table, suffix):
     elif suffix == ".csv":
         assert saved.read_bytes() == ip.save(run, expected).read_bytes()
     else:
-        assert "<svg" in saved.read_text()
+        xr.testing.assert_equal(xr.open_zarr(saved), run)
 
 
 @pytest.mark.parametrize("name", ["run.nc", "run.csv"])
@@ -100,14 +100,16 @@ def test_a_disk_that_fills_leaves_no_file(tmp_path):
     code = """
 import resource, sys, numpy as np, xarray as xr, pathlib
 from isopleth import InputError
-from isopleth.io.appending import save_batches
+from isopleth.io.appending import appending
 values = "obs", np.random.default_rng(0).random(5000)
 times = "obs", np.arange(5000).astype("M8[s]")
 batch = xr.Dataset({"v": values}, {"time": times, "lat": values, "lon": values})
 resource.setrlimit(resource.RLIMIT_FSIZE, (400_000, 400_000))
 for name in ("run.nc", "run.csv"):
     try:
-        save_batches([batch] * 40, pathlib.Path(name))
+        with appending(pathlib.Path(name)) as append:
+            for _ in range(40):
+                append(batch)
     except InputError as error:
         print(error)
 """

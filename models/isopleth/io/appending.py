@@ -1,8 +1,8 @@
 """Save rows of observations that come a batch at a time, in the formats of `save`."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from itertools import chain
 from pathlib import Path
 
 import netCDF4
@@ -14,39 +14,46 @@ from isopleth.io.cf import write_netcdf
 from isopleth.io.writers import write_csv
 from isopleth.progress import silent
 
-_CHUNK_ROWS = 32_768
+_CHUNK_ROWS = 8192
 _TIME = {"units": "microseconds since 1970-01-01", "calendar": "proleptic_gregorian"}
 
 
-def save_batches(batches: Iterable[xr.Dataset], path: Path, overwrite: bool = False) -> None:
-    """Write Datasets on "obs" one after another, as .nc or .csv, whole or not at all."""
-    with atomic(path, overwrite) as partial:
-        APPENDERS[path.suffix.lower()](batches, partial)
+@contextmanager
+def appending(path: Path, overwrite: bool = False) -> Iterator[Callable[[xr.Dataset], None]]:
+    """A function that adds a Dataset on "obs" to a .nc or .csv file, made whole or not at all.
+
+    A batch is written in the background while the caller makes the next.
+    """
+    write = APPENDERS[path.suffix.lower()]
+    with atomic(path, overwrite) as partial, ThreadPoolExecutor(1) as pool:
+        writing = pool.submit(lambda: None)
+
+        def append(batch: xr.Dataset) -> None:
+            nonlocal writing
+            writing.result()
+            writing = pool.submit(write, batch, partial)
+
+        yield append
+        writing.result()
 
 
-def _append_csv(batches: Iterable[xr.Dataset], path: Path) -> None:
-    for batch in batches:
-        write_csv(batch, path, silent)
+def _append_csv(batch: xr.Dataset, path: Path) -> None:
+    write_csv(batch, path, silent)
 
 
-def _append_netcdf(batches: Iterable[xr.Dataset], path: Path) -> None:
-    rest = map(_with_counted_times, batches)
-    first = next(rest)
-    _start_netcdf(first, path)
-    with _writing(path):
-        file = netCDF4.Dataset(path, "a")
-        file.set_auto_maskandscale(False)
-        for column in file.variables.values():
-            column.set_var_chunk_cache(size=32 * _CHUNK_ROWS)
+def _append_netcdf(batch: xr.Dataset, path: Path) -> None:
+    batch = _with_counted_times(batch)
     try:
-        for batch in chain([first], rest):
-            with _writing(path):
-                start = len(file.dimensions["obs"])
-                for name, column in file.variables.items():
-                    column[start : start + batch.sizes["obs"]] = batch[name].values
-    finally:
-        with _writing(path):
-            file.close()
+        if not path.exists():
+            _start_netcdf(batch, path)
+        # HDF5 takes one thread at a time, and the next batch may be coming from a NetCDF file.
+        with xr.backends.netCDF4_.NETCDF4_PYTHON_LOCK, netCDF4.Dataset(path, "a") as file:
+            file.set_auto_maskandscale(False)
+            start = len(file.dimensions["obs"])
+            for name, column in file.variables.items():
+                column[start : start + batch.sizes["obs"]] = batch[name].values
+    except (RuntimeError, PermissionError) as error:  # how NetCDF reports a full disk
+        raise cause_of_failure(path, error) from error
 
 
 def _with_counted_times(batch: xr.Dataset) -> xr.Dataset:
@@ -65,23 +72,7 @@ def _start_netcdf(batch: xr.Dataset, path: Path) -> None:
             "zlib": column.dtype.kind != "U",
             "complevel": 1,
         }
-    with _disk_errors(path):
-        layout.to_netcdf(path, engine="netcdf4", unlimited_dims=["obs"])
-
-
-@contextmanager
-def _disk_errors(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except (RuntimeError, PermissionError) as error:  # how NetCDF reports a full disk
-        raise cause_of_failure(path, error) from error
-
-
-@contextmanager
-def _writing(path: Path) -> Iterator[None]:
-    """HDF5 takes one thread at a time, and the next batch may be coming from a NetCDF file."""
-    with _disk_errors(path), xr.backends.netCDF4_.NETCDF4_PYTHON_LOCK:
-        yield
+    layout.to_netcdf(path, engine="netcdf4", unlimited_dims=["obs"])
 
 
 APPENDERS = {".nc": _append_netcdf, ".csv": _append_csv}

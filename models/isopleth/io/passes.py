@@ -95,7 +95,7 @@ def _step_back(rows: Table, latest: np.datetime64 | None, file: File) -> str:
     above = np.append(times[0] if latest is None else latest, times[:-1])
     if not (back := times < above).any():
         return ""
-    at = back.argmax()
+    at = int(back.argmax())
     return (
         f"{file.name}: row {rows.start + rows.frame.index[at] + 1:,} of the data is out of time "
         f"order: {pd.Timestamp(times[at])} comes after {pd.Timestamp(above[at])} (UTC)."

@@ -84,7 +84,7 @@ def _parquet_portions(path: Path, size: int) -> Portions:
             frame = batch.to_pandas()
             for index in indexes:
                 if isinstance(index, dict):  # pandas saves an evenly rising index as its rule
-                    whole = pd.RangeIndex(*map(index.get, ("start", "stop", "step")))
+                    whole = pd.RangeIndex(index["start"], index["stop"], index["step"])
                     if len(whole) == parquet.metadata.num_rows:
                         frame.index = whole[done : done + len(frame)].rename(index["name"])
             done += len(frame)

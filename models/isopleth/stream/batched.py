@@ -1,14 +1,13 @@
 """A replay that keeps only its scores, so that its table may be larger than memory."""
 
 import os
-from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from contextlib import nullcontext
 from typing import Any, NamedTuple
 
 import pandas as pd
-import xarray as xr
 
-from isopleth.io.appending import APPENDERS, save_batches
+from isopleth.io.appending import APPENDERS, appending
 from isopleth.io.batches import Batches
 from isopleth.io.results import check_output, save
 from isopleth.progress import Progress, silent
@@ -50,19 +49,14 @@ def replay_batches(
     path = check_output(output, overwrite, job="replay") if output else None
     if path and path.suffix.lower() not in APPENDERS:
         batches = Batches.of(batches.whole())
-    tally, surprising = Tally(), []
-
-    def scored() -> Iterator[xr.Dataset]:
+    streamed = path if batches.survey else None
+    tally, surprising = Tally(), 0
+    with appending(streamed, overwrite) if streamed else nullcontext() as append:
         for run in runs(batches, target, inputs, progress=progress, **settings):
             tally.add(run)
-            surprising.append(int(run["surprising"].sum()))
-            yield run
-
-    if path is None:
-        deque(scored(), maxlen=0)
-    elif batches.survey is None:
-        [run] = scored()
+            surprising += int(run["surprising"].sum())
+            if append:
+                append(run)
+    if path and not streamed:
         save(run, path, overwrite, progress=progress, data=batches.first)
-    else:
-        save_batches(scored(), path, overwrite)
-    return Outcome(tally.table(), sum(surprising))
+    return Outcome(tally.table(), surprising)

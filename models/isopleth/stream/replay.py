@@ -104,7 +104,7 @@ def runs(
         made = predict_all(problem, model, problem.X, rows_per_chunk(model), share, start)
         yield _labelled(problem, made, start).assign_attrs(job="replay", settings=asked)
         earlier, done = obs.isel(obs=problem.memorable), done + rows
-        readings += np.count_nonzero(problem.measured >= start)
+        readings += int((problem.measured >= start).sum())
     check_readings(target, readings)
     progress(1.0, "Learning the stream")
 
