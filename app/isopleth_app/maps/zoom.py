@@ -25,7 +25,7 @@ _KEEP_SHAPE = """
 const {inner_width: width, inner_height: height} = plot
 if (!(width > 1 && height > 1)) return
 const now = [x.start, x.end, y.start, y.end]
-x.wanted = {reset: home, rangesupdate: now}[cb_obj.event_name] ?? x.wanted ?? now
+x.wanted = cb_obj.event_name == "reset" ? home : String(now) == x.fitted ? x.wanted : now
 if (cb_obj.event_name != "rangesupdate") {
   const [west, east, south, north] = x.wanted
   const half = Math.max((east - west) * squeeze / width, (north - south) / height) / 2
@@ -33,6 +33,7 @@ if (cb_obj.event_name != "rangesupdate") {
   const [cy, dy] = [(south + north) / 2, half * height]
   x.setv({start: cx - dx, end: cx + dx})
   y.setv({start: cy - dy, end: cy + dy})
+  x.fitted = String([x.start, x.end, y.start, y.end])
 }
 clearTimeout(x.timer)
 x.timer = setTimeout(() => { x.tags = [x.start, x.end, y.start, y.end, width, height] }, settle)
