@@ -55,6 +55,14 @@ def test_dates_are_true_in_any_calendar(tmp_path, units, calendar, offsets, date
     assert read_grid(tmp_path / "a.nc")["time"].dt.strftime("%Y-%m-%d").values.tolist() == dates
 
 
+@pytest.mark.parametrize(
+    ("cells", "missing"), [([12, -99.9, -40, 3], 1), ([-97.2, -99.9, -40, -120], 0)]
+)
+def test_minus_99_point_9_is_a_code_only_where_it_stands_apart(cells, missing):
+    raw = field(lon=range(4), lat=[0.0])
+    assert read_grid(raw * 0 + np.float32(cells))["v"][0].isnull().sum() == missing
+
+
 def test_unwritten_invalid_and_coded_cells_are_missing(tmp_path):
     with netCDF4.Dataset(tmp_path / "a.nc", "w") as file:
         for name, size in (("lat", 1), ("lon", 4)):

@@ -124,6 +124,31 @@ def test_a_shuffled_station_table_gives_its_grids_network(grid, smooth, season):
     assert network.edges["station_a"][0] == "00N 00E"
 
 
+def test_distant_namesakes_are_two_nodes_and_a_drifting_buoy_is_one(grid, noise):
+    table = grid(noise(120, 1, 3)).to_dataframe().reset_index()
+    table["station"] = np.where(table["lon"] < 10, "Springfield", "Buoy")
+    table.loc[table["station"] == "Buoy", "lat"] = np.linspace(-3, 3, 120)
+    nodes = prepare_anomalies(table).nodes
+    assert nodes["station"].to_list() == ["Buoy", "Springfield", "Springfield"]
+    assert nodes["lon"].to_list() == [10, 0, 5]
+
+
+@pytest.mark.parametrize("as_table", [False, True])
+@pytest.mark.parametrize("zone", ["Asia/Kolkata", "Europe/Berlin", "Pacific/Auckland", "EST"])
+def test_monthly_stamps_at_local_midnight_keep_their_month(grid, noise, zone, as_table):
+    field = grid(noise(240, 2, 2))
+    zoned = field.assign_coords(time=field.indexes["time"].tz_localize(zone))
+    source = zoned.to_dataframe().reset_index() if as_table else zoned
+    expected = prepare_anomalies(field, season="JJA").values
+    np.testing.assert_allclose(prepare_anomalies(source, season="JJA").values, expected, atol=1e-5)
+
+
+def test_a_mean_stamped_with_its_months_last_step_stays_in_that_month(grid, noise):
+    field = grid(noise(240, 2, 2), "ME")
+    field["time"] = field["time"] + np.timedelta64(18, "h")
+    assert prepare_anomalies(field, season="Jun").span[0] == "1980-06-30 18:00"
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [

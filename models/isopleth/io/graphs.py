@@ -1,18 +1,23 @@
-"""Networks as GraphML and GeoJSON."""
+"""Networks as GraphML and GeoJSON, written in blocks of rows so that memory stays flat."""
 
 import json
 import re
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, Protocol
+from xml.sax.saxutils import escape, quoteattr
 
 import numpy as np
 import pandas as pd
 import xarray as xr
+from numpy.typing import ArrayLike
 
 from isopleth.geo import cartesian_km, distance_km, wrap_longitude
 from isopleth.io.writers import provenance
 
 _ARC_STEP_KM = 250
+_BLOCK_ROWS = 5000
+_GRAPHML_TYPES = {"b": "boolean", "i": "long", "u": "long", "f": "double"}
 
 
 class Network(Protocol):
@@ -25,45 +30,71 @@ class Network(Protocol):
     def to_dataset(self) -> xr.Dataset: ...
 
 
-def _records(frame: pd.DataFrame) -> list[dict[str, Any]]:
-    """Rows as plain numbers and text, without their missing values."""
-    text = frame.to_json(
-        orient="records", date_format="iso", double_precision=15, default_handler=str
-    )
-    return [{k: v for k, v in row.items() if v is not None} for row in json.loads(text)]
+def _blocks(frame: pd.DataFrame) -> Iterator[tuple[pd.DataFrame, list[dict[str, Any]]]]:
+    """Runs of rows, each also as plain numbers and text without its missing values."""
+    for start in range(0, len(frame), _BLOCK_ROWS):
+        block = frame.iloc[start : start + _BLOCK_ROWS]
+        text = block.to_json(
+            orient="records", date_format="iso", double_precision=15, default_handler=str
+        )
+        yield block, [{k: v for k, v in row.items() if v is not None} for row in json.loads(text)]
 
 
 def write_graphml(network: Network, path: Path) -> None:
-    import networkx as nx
+    """NetworkX would hold the whole document, which takes 900 MB for 100,000 links."""
+    about = pd.DataFrame([provenance(network.to_dataset().attrs)])
+    tables = {"graph": about, "node": network.nodes, "edge": network.edges}
+    with path.open("w", encoding="utf-8") as file:
+        file.write('<?xml version="1.0" encoding="utf-8"?>\n')
+        file.write('<graphml xmlns="http://graphml.graphdrawing.org/xmlns">\n')
+        keys: dict[str, dict[str, str]] = {owner: {} for owner in tables}
+        for owner, table in tables.items():
+            for name, column in table.items():
+                taken = any(name in each for each in keys.values())
+                key = keys[owner][str(name)] = quoteattr(f"{owner}_" * taken + str(name))
+                kind = _GRAPHML_TYPES.get(column.dtype.kind, "string")
+                named = f'attr.name={quoteattr(str(name))} attr.type="{kind}"'
+                file.write(f'<key id={key} for="{owner}" {named}/>\n')
+        file.write('<graph edgedefault="undirected">\n')
+        file.writelines(_data(rows[0], keys["graph"]) + "\n" for _, rows in _blocks(about))
+        for block, rows in _blocks(network.nodes):
+            for node, row in zip(block.index, rows, strict=True):
+                file.write(f"<node id={quoteattr(str(node))}>{_data(row, keys['node'])}</node>\n")
+        for _, rows in _blocks(network.edges):
+            for row in rows:
+                a, b = quoteattr(str(row["node_a"])), quoteattr(str(row["node_b"]))
+                file.write(f"<edge source={a} target={b}>{_data(row, keys['edge'])}</edge>\n")
+        file.write("</graph>\n</graphml>\n")
 
-    def for_xml(row: dict[str, Any]) -> dict[str, Any]:
-        return {
-            k: re.sub(r"[\x00-\x1f]", " ", v) if isinstance(v, str) else v for k, v in row.items()
-        }
 
-    nodes, edges = network.nodes, network.edges
-    links = list(zip(edges["node_a"].tolist(), edges["node_b"].tolist(), strict=True))
-    graph = (nx.Graph if len(set(links)) == len(links) else nx.MultiGraph)()  # a link per window
-    graph.graph.update(for_xml(provenance(network.to_dataset().attrs)))
-    graph.add_nodes_from(zip(nodes.index.tolist(), map(for_xml, _records(nodes)), strict=True))
-    graph.add_edges_from(
-        (*link, for_xml(row)) for link, row in zip(links, _records(edges), strict=True)
-    )
-    nx.write_graphml(graph, path, infer_numeric_types=True, named_key_ids=True)
+def _data(row: dict[str, Any], keys: dict[str, str]) -> str:
+    return "".join(f"<data key={keys[name]}>{_xml(value)}</data>" for name, value in row.items())
+
+
+def _xml(value: Any) -> str:
+    if isinstance(value, str):
+        return escape(re.sub(r"[\x00-\x1f]", " ", value))
+    return str(value).lower()
 
 
 def write_geojson(network: Network, path: Path) -> None:
     """Nodes as points, and links as great circles cut at the dateline (RFC 7946, section 3.1.9)."""
-    features = [
-        _feature("Point", [float(wrap_longitude(node["lon"])), node["lat"]], node)
-        for node in _records(network.nodes)
-    ]
-    for edge in _records(network.edges):
-        lines = _arc(edge["lat_a"], edge["lon_a"], edge["lat_b"], edge["lon_b"])
-        features.append(_feature("MultiLineString", lines, edge))
-    about = provenance(network.to_dataset().attrs)
-    collection = {"type": "FeatureCollection", "isopleth": about, "features": features}
-    path.write_text(json.dumps(collection, allow_nan=False), encoding="utf-8")
+    about = json.dumps(provenance(network.to_dataset().attrs), allow_nan=False)
+    with path.open("w", encoding="utf-8") as file:
+        file.write(f'{{"type": "FeatureCollection", "isopleth": {about}, "features": [')
+        for k, features in enumerate(_features(network)):
+            file.write(", " * (k > 0) + json.dumps(features, allow_nan=False)[1:-1])
+        file.write("]}")
+
+
+def _features(network: Network) -> Iterator[list[dict[str, Any]]]:
+    for block, rows in _blocks(network.nodes):
+        points = np.column_stack([wrap_longitude(block["lon"]), block["lat"]]).tolist()
+        yield [_feature("Point", *each) for each in zip(points, rows, strict=True)]
+    for block, rows in _blocks(network.edges):
+        arcs = great_circles(block["lat_a"], block["lon_a"], block["lat_b"], block["lon_b"])
+        lines = map(_cut_at_dateline, arcs)
+        yield [_feature("MultiLineString", *each) for each in zip(lines, rows, strict=True)]
 
 
 def _feature(kind: str, coordinates: list[Any], properties: dict[str, Any]) -> dict[str, Any]:
@@ -71,23 +102,30 @@ def _feature(kind: str, coordinates: list[Any], properties: dict[str, Any]) -> d
     return {"type": "Feature", "geometry": geometry, "properties": properties}
 
 
-def great_circle(lat_a: float, lon_a: float, lat_b: float, lon_b: float) -> np.ndarray:
-    """The short way from a to b as (lon, lat) points, which run on past the dateline."""
+def great_circles(
+    lat_a: ArrayLike, lon_a: ArrayLike, lat_b: ArrayLike, lon_b: ArrayLike
+) -> list[np.ndarray]:
+    """The short way from each a to its b as (lon, lat) points, which run on past the dateline."""
     a, b = cartesian_km(lat_a, lon_a), cartesian_km(lat_b, lon_b)
-    steps = int(distance_km(lat_a, lon_a, lat_b, lon_b) // _ARC_STEP_KM) + 1
-    angle = np.arctan2(np.linalg.norm(np.cross(a, b)), a @ b)
-    t = np.linspace(0, 1, steps + 1)[:, None]
-    x, y, z = (
-        (1 - t) * np.sinc((1 - t) * angle / np.pi) * a + t * np.sinc(t * angle / np.pi) * b
-    ).T
-    lat = np.degrees(np.arctan2(z, np.hypot(x, y)))
-    lon = np.unwrap(np.degrees(np.arctan2(y, x)), period=360).round(6)
-    return np.column_stack([lon, lat.round(6)])
+    steps = (distance_km(lat_a, lon_a, lat_b, lon_b) // _ARC_STEP_KM).astype(int) + 1
+    link = np.repeat(np.arange(len(steps)), steps + 1)
+    first = np.cumsum(steps + 1) - (steps + 1)
+    t = ((np.arange(len(link)) - first[link]) / steps[link])[:, None]
+    half_turns = np.arctan2(np.linalg.norm(np.cross(a, b), axis=1), (a * b).sum(axis=1)) / np.pi
+    a, b, angle = a[link], b[link], half_turns[link, None]
+    x, y, z = ((1 - t) * np.sinc((1 - t) * angle) * a + t * np.sinc(t * angle) * b).T
+    lat, lon = np.degrees([np.arctan2(z, np.hypot(x, y)), np.arctan2(y, x)])
+    laps = np.round((np.unwrap(lon, period=360) - lon) / 360)
+    lon += 360 * (laps - laps[first][link])
+    return np.split(np.column_stack([lon, lat]).round(6), first)[1:]
 
 
-def _arc(lat_a: float, lon_a: float, lat_b: float, lon_b: float) -> list[list[list[float]]]:
-    """The great circle, in two pieces if it crosses the dateline."""
-    points = great_circle(lat_a, lon_a, lat_b, lon_b)
+def great_circle(lat_a: float, lon_a: float, lat_b: float, lon_b: float) -> np.ndarray:
+    """One of `great_circles`."""
+    return great_circles([lat_a], [lon_a], [lat_b], [lon_b])[0]
+
+
+def _cut_at_dateline(points: np.ndarray) -> list[list[list[float]]]:
     lon, lat = points.T
     beyond = np.abs(lon) > 180
     if not beyond.any():

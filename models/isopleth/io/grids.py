@@ -19,6 +19,8 @@ from isopleth.io.report import Report, reading_report
 
 _UNDECLARED_CODES = (-9999.0, -32768.0, -99999.0)
 _CODES_UNLESS_METRES = (-999.0, -999.9)  # -999 m is a common sea floor
+# Fluxes and heights do take these values, so they are codes only where nothing else comes near.
+_CODES_IF_APART, _APART = (-99.0, -99.9, -99.99), 5.0
 _SPENT_ATTRS = ("valid_range", "valid_min", "valid_max", "grid_mapping", "coordinates")
 _CHECKED = "isopleth_masked"  # in a variable's encoding, so that a second read adds no work
 
@@ -144,15 +146,33 @@ def _masked(array: xr.DataArray, options: ReadOptions, report: Report) -> xr.Dat
     values = array.variable.astype(np.result_type(array.dtype, np.float32), copy=False)
     fill = np.ravel(array.encoding.get("_FillValue") or np.nan).astype(float)[0]
     in_metres = habits.folded(array.attrs.get("units")) in ("m", "meters", "metres")
-    if not abs(fill) < habits.HUGE * 0.999:
+    undeclared = not abs(fill) < habits.HUGE * 0.999
+    if undeclared:
         codes += _UNDECLARED_CODES + _CODES_UNLESS_METRES * (not in_metres)
-    good = abs(values) < habits.HUGE * 0.999
-    for code in codes:
-        good &= abs(values - code) > abs(code) * 1e-6
-    masked = array.copy(data=values.where(good).data, deep=False)
+    how = {"codes": tuple(codes), "if_apart": _CODES_IF_APART * undeclared}
+    values = xr.apply_ufunc(
+        _without_codes, values, kwargs=how, dask="parallelized", output_dtypes=[values.dtype]
+    )
+    masked = array.copy(data=values.data, deep=False)
     masked.attrs = {k: v for k, v in array.attrs.items() if k not in _SPENT_ATTRS}
     masked.encoding = {_CHECKED: True}
     return masked
+
+
+def _without_codes(
+    values: np.ndarray, codes: tuple[float, ...], if_apart: tuple[float, ...]
+) -> np.ndarray:
+    """One chunk, with NaN for huge values and codes. Most codes lie outside its range."""
+    values = np.where(np.abs(values) < habits.HUGE * 0.999, values, np.nan)
+    low = np.fmin.reduce(values, axis=None, initial=np.inf)
+    for code in (*codes, *if_apart):
+        if low > code + abs(code) * 1e-6:
+            continue
+        apart = np.abs(values - code)
+        same = apart <= abs(code) * 1e-6
+        if code in codes or not ((apart < _APART) & ~same).any():
+            values[same] = np.nan
+    return values
 
 
 def _combined(parts: list[xr.Dataset]) -> xr.Dataset:

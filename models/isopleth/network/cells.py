@@ -15,8 +15,11 @@ from isopleth.network.anomalies import MOST_DENSE_NODES
 from isopleth.network.region import Region, inside
 from isopleth.network.squares import Reader
 from isopleth.network.store import Store
-from isopleth.network.times import Season, season_rows
+from isopleth.network.times import Season, in_named_months, season_rows
 from isopleth.progress import Progress, part
+
+# A monthly mean is often stamped with its last daily, 6-hourly, 3-hourly or hourly step.
+_CLOSING_HOURS = 12, 18, 21, 23
 
 
 class Record(NamedTuple):
@@ -46,7 +49,9 @@ def grid_record(
         raise InputError(f"coarsen must be a whole number of cells, 1 or more, not {coarsen}.")
     field = _time_by_space(field)
     places, lat, lon, chosen = _box(field, region)
-    times = season_rows(field.indexes["time"], season)
+    notes: list[str] = []
+    time = in_named_months(field.indexes["time"], _CLOSING_HOURS, notes)
+    times = season_rows(time, season)
     reader, cells = Reader(field.data, times), np.flatnonzero(chosen)
     mean, varies = reader.survey(places[cells], part(progress, 0, 0.5))
     empty = np.isnan(mean)
@@ -61,11 +66,11 @@ def grid_record(
     weights = sparse.csr_array((area, (np.arange(len(cells)), node)), (len(cells), len(squares)))
     nodes = _nodes(lat.ravel()[cells], lon.ravel()[cells], weights)
     store = reader.means(places[cells], node, area, mean, part(progress, 0.5, 1))
-    notes = [f"Averaged {len(cells):,} cells in squares of {side} by {side}."] * (side > 1)
+    notes += [f"Averaged {len(cells):,} cells in squares of {side} by {side}."] * (side > 1)
     if side > 1 and not coarsen:
         solver = ", and solver to neighbourhood," * (len(cells) > MOST_DENSE_NODES)
         notes.append(f"Set coarsen to 1{solver} to keep every cell.")
-    return Record(store, field.indexes["time"][times], nodes, dropped, notes)
+    return Record(store, time[times], nodes, dropped, notes)
 
 
 def _time_by_space(field: xr.DataArray) -> xr.DataArray:

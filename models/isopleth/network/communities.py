@@ -5,7 +5,8 @@ dictionaries in Python, which is too slow to follow a slider.
 """
 
 import numpy as np
-from scipy import optimize, sparse
+from scipy import sparse
+from scipy.sparse.csgraph import min_weight_full_bipartite_matching
 
 from isopleth.network.lasso import kernel
 
@@ -67,12 +68,13 @@ def carry_labels(labels: np.ndarray, previous: np.ndarray, unused: int = 0) -> n
     """
     both = (labels != UNLINKED) & (previous != UNLINKED)
     old, column = np.unique(previous[both], return_inverse=True)
-    overlap = np.zeros((labels.max() + 1, len(old)))
-    np.add.at(overlap, (labels[both], column), 1)
-    rows, columns = optimize.linear_sum_assignment(overlap, maximize=True)
-    shared = overlap[rows, columns] > 0
-    names = np.full(len(overlap), UNLINKED)
-    names[rows[shared]] = old[columns[shared]]
+    count = labels.max() + 1
+    overlap = sparse.csr_array((np.ones(len(column)), (labels[both], column)), (count, len(old)))
+    # Each community may instead match a column of its own, which is worth an overlap of none.
+    overlap.data += 1
+    choices = sparse.hstack([overlap, sparse.eye_array(count)], format="csr")
+    _, columns = min_weight_full_bipartite_matching(choices, maximize=True)
+    names = np.append(old, np.full(count, UNLINKED))[columns]
     new = names == UNLINKED
     names[new] = max(unused, previous.max() + 1) + np.arange(new.sum())
     return np.append(names, UNLINKED)[labels]

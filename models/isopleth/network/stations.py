@@ -3,19 +3,22 @@
 import numpy as np
 import pandas as pd
 import xarray as xr
+from scipy import sparse, spatial
 
 from isopleth import geo
 from isopleth.errors import InputError, unknown
 from isopleth.network.cells import Record
 from isopleth.network.region import Region, inside
 from isopleth.network.store import Store
-from isopleth.network.times import Season, season_rows
+from isopleth.network.times import Season, in_named_months, season_rows
 
 STEPS = {"hour": "h", "day": "D", "month": "M", "year": "Y"}
 _LONGEST_GAP_DAYS = {"hour": 0.5, "day": 2, "month": 100}
 # Positions that recur less often than this are those of a drifting buoy or a ship.
 _LEAST_VISITS = 20
 _DRIFT_DEGREES = 1.0
+# Readings under one name belong together if steps of this length lead from one to the other.
+_NAMESAKE_KM = 100
 _MOST_VALUES = 250_000_000
 
 
@@ -35,7 +38,8 @@ def station_record(
         raise unknown("step", step, STEPS)
     if coarsen is not None and not coarsen > 0:
         raise InputError(f"coarsen must be a positive number of degrees, not {coarsen}.")
-    table, notes = _table(readings, region), []
+    table, notes = _table(readings, region), list[str]()
+    table["time"] = in_named_months(pd.DatetimeIndex(table["time"]), [12], notes)
     if coarsen is None and "station" not in table:
         visits = table.groupby(["lat", "lon"])["time"].nunique()
         if visits.median() < _LEAST_VISITS:
@@ -47,8 +51,9 @@ def station_record(
         notes.append(f"Pooled the readings in squares of {coarsen:g} degrees.")
     table["node"] = table.groupby(["lat", "lon"]).ngroup()
     if "station" in table:  # a reading with no name belongs to its position
-        named = table.groupby("station").ngroup()
-        table["node"] = named.where(table["station"] != "", len(table) + table["node"])
+        named = table["station"] != ""
+        table["node"] += len(table)
+        table.loc[named, "node"] = _sites(table[named])
     if "depth" in table:
         top = table.groupby(["node", "time"])["depth"].transform("min")
         if (deeper := table["depth"] > top).any():
@@ -83,6 +88,21 @@ def _table(readings: xr.DataArray, region: Region | None) -> pd.DataFrame:
     if table.empty:
         raise InputError(f"{readings.name!r} has no values with a time and a position.")
     return table[inside(table["lat"].to_numpy(), table["lon"].to_numpy(), region)].copy()
+
+
+def _sites(table: pd.DataFrame) -> np.ndarray:
+    """A number for each reading's station, in order of name. Distant namesakes are told apart."""
+    spots = (
+        table[["station"]]
+        .join((4 * table[["lat", "lon"]]).round() / 4)
+        .groupby(["station", "lat", "lon"])
+    )
+    names, lat, lon = spots.size().index.to_frame(index=False).to_numpy().T
+    apart = 2 * _NAMESAKE_KM * pd.factorize(names)[0]
+    points = np.column_stack([geo.cartesian_km(lat.astype(float), lon.astype(float)), apart])
+    near = spatial.KDTree(points).query_pairs(_NAMESAKE_KM, output_type="ndarray")
+    graph = sparse.coo_array((np.ones(len(near)), near.T), (len(points), len(points)))
+    return sparse.csgraph.connected_components(graph, directed=False)[1][spots.ngroup()]
 
 
 def _usual_step(table: pd.DataFrame) -> str:

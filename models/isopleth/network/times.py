@@ -38,6 +38,25 @@ def usual_step(axis: np.ndarray) -> float:
     return float(np.quantile(np.diff(axis), 0.25, method="lower"))
 
 
+def in_named_months(time: pd.Index, closing_hours: Sequence[int], notes: list[str]) -> pd.Index:
+    """Monthly stamps at local midnight east of UTC, moved on into the month that they name.
+
+    Stamps that are all at one of the `closing_hours` are taken to end their month, and stay.
+
+    >>> in_named_months(pd.DatetimeIndex(["2000-01-31 15:00"]), [12], []).month.tolist()
+    [2]
+    """
+    if not isinstance(time, pd.DatetimeIndex) or (time.minute % 15 + time.second).to_numpy().any():
+        return time
+    early = time.is_month_end & (time.hour >= 10)
+    clock = np.unique((time.hour + time.minute / 60)[early])
+    closing = len(clock) == 1 and clock[0] in closing_hours
+    if not early.any() or closing or not (early | time.is_month_start).all():
+        return time
+    notes.append("Read the times as local midnight on the first of the month.")
+    return time.where(~early, time.ceil("D"))
+
+
 def date_text(moment: object) -> str:
     """The date in its own calendar, with the time of day unless that is midnight."""
     return str(moment)[:16].removesuffix(" 00:00")
