@@ -61,7 +61,9 @@ class ReplayFigure:
         maps.base(self._map, extent)
         name, low, high, colours = self._layers.colours(self._layer)
         self._colours = ScalarMappable(Normalize(low, high), getattr(cmocean.cm, colours))
-        label = maps.with_units(name, run["observed"])
+        label = maps.with_units(name, run["observed"]).replace(
+            "Anomaly from the ", "Anomaly from the\n"
+        )
         maps.key(self._map, self._colours, label, extend="both")
         self._cursor_line = _error_chart(chart, run)
         self._drawn: list[Any] = []

@@ -88,8 +88,9 @@ class StationChart:
         columns = "time", "observed", "predicted", "low", "high", "surprise"
         self.source = source = ColumnDataSource({name: [] for name in columns}, name="history")
         self.figure = plot = chart("", x_axis_type="datetime", name="station")
-        band = plot.varea("time", "low", "high", source=source, color=MODEL, alpha=0.22)
-        predicted = plot.line("time", "predicted", source=source, color=MODEL, width=1.5)
+        self._line = line = ColumnDataSource(dict(source.data))
+        band = plot.varea("time", "low", "high", source=line, color=MODEL, alpha=0.22)
+        predicted = plot.line("time", "predicted", source=line, color=MODEL, width=1.5)
         self.observed = plot.scatter("time", "observed", source=source, size=3, line_color=None)
         ring = {"size": 9, "fill_color": None, "line_color": ALARM, "line_width": 1.5}
         surprise = plot.scatter("time", "surprise", source=source, **ring)
@@ -107,7 +108,18 @@ class StationChart:
         """Draw a station's history."""
         title = titled(f"Station {name}", self._units)
         self.figure.title.text.text = title if len(history["time"]) else f"{name}: no readings yet"
-        self.source.data = history
+        self.source.data, self._line.data = history, _broken_at_gaps(history)
+
+
+def _broken_at_gaps(history: Columns) -> Columns:
+    """No line or band is drawn over a time when the station was silent."""
+    steps = np.diff(history["time"])
+    gaps = np.flatnonzero(steps > 10 * np.median(steps)) if len(steps) else np.empty(0, int)
+    ends, places = np.column_stack([gaps, gaps + 1]).ravel(), np.repeat(gaps + 1, 2)
+    # Bokeh joins an area across missing values, so the band is pinched to nothing instead.
+    pinched = history["predicted"][ends]
+    added = {"time": history["time"][ends], "low": pinched, "high": pinched}
+    return {k: np.insert(column, places, added.get(k, np.nan)) for k, column in history.items()}
 
 
 class Ranking:
@@ -119,7 +131,7 @@ class Ranking:
             selectable=True,
             follow=False,
             stylesheets=[_RANKING_STYLE],
-            margin=(8, 4, 4, 8),
+            margin=(8, 10, 4, 8),
             **room(2.5),
         )
 

@@ -37,6 +37,7 @@ class Frame:
     rgba: NDArray[np.uint8]
     stations: Columns
     station_scale: Scale
+    chosen: Columns
     surprises: Columns
     prototypes: Columns
     scores: dict[str, float]
@@ -55,6 +56,13 @@ class Frame:
         """The arguments with which `replay` gives the numbers in this frame."""
         names = "target", "inputs", *MODEL_SETTINGS
         return {name: self.settings[name] for name in names} | {"until": self.settings["time"]}
+
+    @property
+    def script_ending(self) -> str:
+        """What a script adds to the call, to draw the figure that Export gives."""
+        depth = f", depth={float(self.settings['depth'])}" if self.scene.depths else ""
+        options = f"data=data, layer={self.settings['layer']!r}{depth}, overwrite=True"
+        return f"\nif __name__ == '__main__':\n    ip.save(result, 'replay.png', {options})\n"
 
     @property
     def result(self) -> xr.Dataset:
@@ -98,6 +106,7 @@ class Projector:
             rgba=rgba,
             stations=stations.latest(scene, playback, shade, depth),
             station_scale=scene.scale(shade),
+            chosen=stations.last_place(scene, playback, site),
             surprises=stations.surprises(scene, playback),
             prototypes=stations.places(prototypes),
             scores=playback.scores(),

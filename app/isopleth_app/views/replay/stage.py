@@ -79,13 +79,11 @@ class Stage(pn.viewable.Viewer):
         self._field.show(self.scene.extent, frame.field, frame.rgba)
         self._field_key.show(frame.scale)
         self._station_key.show(frame.station_scale, bar=frame.station_scale != frame.scale)
-        stations, name = frame.stations, frame.settings["station"]
-        self.stations.show(**stations)
-        chosen = [each == name for each in stations["name"]]
-        self._chosen.show(stations["lat"][chosen], stations["lon"][chosen])
+        self.stations.show(**frame.stations)
+        self._chosen.show(**frame.chosen)
         self._surprises.show(**frame.surprises)
         self._prototypes.show(**frame.prototypes)
-        self._history.show(name, frame.history)
+        self._history.show(frame.settings["station"], frame.history)
         if not playing or time.monotonic() - self._trends_drawn > TREND_SECONDS:
             self.draw_trends(frame)
 

@@ -41,6 +41,11 @@ def latest(scene: Scene, playback: Playback, shade: str, depth: float) -> Column
     return places(X) | columns | ({"depth": X[:, DEPTH]} if scene.has_depth else {})
 
 
+def last_place(scene: Scene, playback: Playback, site: int) -> Columns:
+    """Where a station last reported from, even if it has since left the map."""
+    return places(scene.problem.X[scene.rows_of(site, playback.cursor)[-1:]])
+
+
 def surprises(scene: Scene, playback: Playback) -> Columns:
     """The surprising readings that are still on the map, fading with age."""
     X, recent = scene.problem.X, scene.readings.recent(playback.cursor)
