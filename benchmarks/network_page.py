@@ -1,10 +1,12 @@
-"""A step of the Lambda slider, from the move to the painted map, in headless Chromium.
+"""The Network tab in headless Chromium: a step of the Lambda slider, and a global grid.
 
 python -m benchmarks.network_page [SECONDS OF GLASSOFAST'S WARM SOLVE] [--file GRID] [--query Q]
 """
 
 import argparse
 import tempfile
+import time
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -12,9 +14,10 @@ from playwright.sync_api import sync_playwright
 
 import isopleth as ip
 from benchmarks.replay_page import watched
+from benchmarks.scale_grids import global_grid
 from benchmarks.targets import report
 from tests.browser import chromium
-from tests.browser.driving import serve
+from tests.browser.driving import Tab, serve
 
 WINDS = "dataset=winds&region=32S,32N,0,360"
 """About 1,000 nodes of the bundled winds."""
@@ -25,6 +28,8 @@ _START = """() => {
   painted.length = 0
   addEventListener("input", () => { window.pressed = performance.now() }, true)
 }"""
+_PAINTED = "new Promise(done => requestAnimationFrame(() => setTimeout(done)))"
+_TITLE = "Bokeh.documents[0].get_model_by_name('map').title.text.text"
 
 
 def slider_step(query: str = WINDS, file: str | None = None) -> tuple[float, int]:
@@ -54,6 +59,42 @@ def slider_step(query: str = WINDS, file: str | None = None) -> tuple[float, int
     return float(np.median(seconds)), nodes
 
 
+def global_page() -> tuple[dict[str, float], int, float]:
+    """Seconds until each act on `global_grid` is painted, its nodes, and the server's peak GB."""
+    seconds: dict[str, float] = {}
+    with sync_playwright() as playwright, tempfile.TemporaryDirectory() as scratch:
+        global_grid().to_netcdf(file := Path(scratch) / "global.nc")
+        with serve(["isopleth", str(file)], Path(scratch)) as server:
+            browser = chromium.launch(playwright)
+
+            def timed(act: str, do: Callable[[], object], seen: Callable[[], object]) -> None:
+                before, start = seen(), time.perf_counter()
+                do()
+                tab.until(lambda: seen() != before)
+                tab.page.evaluate(_PAINTED)
+                seconds[act] = time.perf_counter() - start
+                tab.settle()
+
+            def title() -> object:
+                return tab.page.evaluate(_TITLE)
+
+            def export() -> None:
+                tab.page.get_by_role("button", name="Export what").click()
+                tab.page.get_by_role("menuitem", name="PNG").click()
+
+            tab, downloads = Tab(browser, server, "tab=network"), list[object]()
+            timed("first map", lambda: None, tab.readout)
+            mouse, place = tab.page.mouse, tab.pixel(80.5, 20.5)
+            mouse.move(*place)
+            timed("zoom, to the links in view", lambda: mouse.wheel(0, -500), title)
+            timed("click on a node", lambda: mouse.click(*place), title)
+            timed("new lambda", lambda: tab.slider("Lambda").press("PageUp"), tab.readout)
+            tab.page.on("download", lambda download: downloads.append(download))
+            timed("export as PNG", export, lambda: len(downloads))
+            peak = Path(f"/proc/{server.pid}/status").read_text().partition("VmHWM:")[2].split()[0]
+            return seconds, int(tab.readout()[-1].replace(",", "")), int(peak) * 1024e-9
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("peer", nargs="?", type=float, help="glassoFast's warm solve, in seconds")
@@ -65,6 +106,12 @@ def main() -> None:
     target = f"{peer / 10:.3f} s, a tenth of glassoFast's warm solve{source}"
     what = f"uncached slider step to a painted map, {nodes:,} nodes"
     report(what, f"{seconds:.3f} s, 1/{peer / seconds:.1f}", target, seconds <= peer / 10)
+    if not (given.file or given.query):
+        acts, nodes, peak = global_page()
+        for act, taken in acts.items():
+            print(f"       global grid, {act}: {taken:.2f} s")
+        met = peak < 2 and nodes == 64_800
+        report(f"server's peak memory, {nodes:,} nodes", f"{peak:.2f} GB", "under 2 GB", met)
 
 
 if __name__ == "__main__":

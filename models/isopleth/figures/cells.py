@@ -10,6 +10,8 @@ from scipy.spatial import KDTree
 from isopleth.figures.sampling import Floats, Picture, unbroken
 
 MOST_DOTS = 2500
+PALE = 0.45
+"""The opacity at which links and coasts still show on the image."""
 _MOST_PIXELS = 1_000_000
 _SPARSEST = 10
 """Nodes that fill less than one in so many crossings of their rows and columns have none."""

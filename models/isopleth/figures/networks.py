@@ -16,7 +16,7 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from isopleth.figures import maps
-from isopleth.figures.cells import cells_of
+from isopleth.figures.cells import PALE, cells_of
 from isopleth.figures.links import CHANGES, MOST_LINKS, MOST_LINKS_OVER_CELLS, strongest, verdict
 from isopleth.figures.sampling import Picture, around
 from isopleth.io.graphs import great_circle
@@ -37,7 +37,7 @@ def network_frames(
     figure = maps.sheet(maps.height_of(painter.extent, 6) + 1.0)
     axes, colours = figure.subplots(), _degree_colours(shown)
     maps.base(axes, painter.extent)
-    maps.key(axes, colours, "Links at each place", ticks=MaxNLocator(6, integer=True))
+    painter.key(axes, colours, "Links at each place")
     _legend(figure, _SIGNS, remark)
     for i, network in enumerate(shown):
         progress(i / len(shown), "Drawing")
@@ -60,13 +60,13 @@ def _comparison(change: Comparison, remark: str) -> Figure:
         maps.base(axes, painter.extent, ticks=4)
     for axes, period in zip(panels, periods, strict=False):
         painter.draw(axes, period.edges, period.nodes["degree"], colours)
-        maps.key(axes, colours, "Links at each place", ticks=MaxNLocator(5, integer=True))
+        painter.key(axes, colours, "Links at each place")
         maps.entitle(axes, f"{_span(period)}\n{painter.count(period.edges)}")
     gain = change.nodes["degree_second"] - change.nodes["degree_first"]
     limit = max(gain.abs().max(), 1)
     colours = ScalarMappable(Normalize(-limit, limit), "PRGn")
     painter.draw(panels[2], change.edges, gain, colours)
-    maps.key(panels[2], colours, "Change in links", ticks=MaxNLocator(5, integer=True))
+    painter.key(panels[2], colours, "Change in links")
     counts = (f"{(change.edges['change'] == name).sum():,} {name}" for name in reversed(CHANGES))
     drawn = f", {painter.most:,} drawn" * (len(change.edges) > painter.most)
     maps.entitle(panels[2], f"The change, at λ = {change.lam:.3g}{drawn}\n" + ", ".join(counts))
@@ -80,7 +80,9 @@ def _against_chance(axes: Axes, change: Comparison) -> None:
     axes.hist(shuffled, 15, color=CHANGES["kept"], label=f"{len(shuffled)} shuffles")
     axes.axvline(observed, color="#f0308c", label=f"Observed, {observed:.0%}")
     axes.set_xlabel("Turnover, before filters", size=maps.POINTS)
-    axes.xaxis.set(major_locator=MaxNLocator(5), major_formatter=PercentFormatter(1))
+    axes.xaxis.set(
+        major_locator=MaxNLocator(5, steps=[1, 2, 5, 10]), major_formatter=PercentFormatter(1, 0)
+    )
     axes.yaxis.set_major_locator(MaxNLocator(4, integer=True))
     axes.tick_params(labelsize=maps.POINTS - 1, length=2.5)
     axes.spines[["top", "right"]].set_visible(False)
@@ -102,12 +104,16 @@ class _Painter:
         drawn = f", the strongest {self.most:,} drawn" * (len(edges) > self.most)
         return f"{len(edges):,} links{drawn}"
 
+    def key(self, axes: Axes, colours: ScalarMappable, label: str) -> None:
+        ticks = MaxNLocator(6, steps=[1, 2, 5, 10], integer=True)
+        maps.key(axes, colours, label, ticks=ticks, alpha=PALE if self._cells else None)
+
     def draw(
         self, axes: Axes, edges: pd.DataFrame, values: pd.Series, colours: ScalarMappable
     ) -> list[Artist]:
         style = {"cmap": colours.cmap, "norm": colours.norm}
         if self._cells:
-            nodes = maps.paint(axes, self._cells.picture(values), **style)
+            nodes = maps.paint(axes, self._cells.picture(values), alpha=PALE, **style)
         else:
             nodes = maps.paint(axes, Picture(*self._places, values.to_numpy()), **style)
             nodes.set_sizes(nodes.get_sizes() * self._shrink**2)

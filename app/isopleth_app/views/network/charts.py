@@ -63,11 +63,9 @@ class LinkCurve:
             self._label, self._item.label = label, value(label)
             self._hover.tooltips = [self._place, ("Links", "@links{0,0}"), (label, "@other")]
 
-    def mark(self, x: float, within: tuple[float, float] | None = None) -> None:
-        """Move the mark, on an axis that spans `within`."""
+    def mark(self, x: float) -> None:
+        """Move the mark."""
         self._mark.location = x
-        if within:
-            self.figure.x_range.update(start=within[0], end=within[1])
 
 
 class Histogram:
@@ -80,6 +78,7 @@ class Histogram:
         bars = plot.quad(source=self.source, color=BASELINE, line_color=None, **sides)
         self._mark = plot.line([], [], color=ALARM, width=2)
         plot.xaxis.formatter = models.NumeralTickFormatter(format=ticks)
+        plot.yaxis.formatter = models.NumeralTickFormatter(format="0.[0]a")
         plot.add_tools(models.HoverTool(renderers=[bars], tooltips=[(labels[0], "@count")]))
         legend_below(plot, dict(zip(labels, (bars, self._mark), strict=True)))
 

@@ -9,7 +9,7 @@ from bokeh.models import PlainText, Title
 
 from isopleth.figures.cells import Cells
 from isopleth.figures.links import CHANGES, MOST_LINKS, MOST_LINKS_OVER_CELLS, strongest
-from isopleth_app.look import ALARM, Look, legend_below
+from isopleth_app.look import ALARM, legend_below
 from isopleth_app.maps.geomap import GeoMap
 from isopleth_app.maps.links import NEGATIVE, POSITIVE, Links
 from isopleth_app.maps.region import Region
@@ -21,7 +21,7 @@ THREE_IN_A_ROW = 1.3
 _SIGNS = {"positive link": POSITIVE, "negative link": NEGATIVE}
 _MEASURES = [("Links", "@degree"), ("Community", "@community")]
 _FEW_LINKS = 300
-"""Fewer links than this hide nothing, so all of them are drawn boldly."""
+"""Fewer links than this hide nothing, so all are drawn boldly, as any are over an image."""
 
 
 class NetworkMap:
@@ -30,10 +30,8 @@ class NetworkMap:
     `name` is "network", or in a comparison "first", "second" or "change".
     """
 
-    def __init__(
-        self, name: str, nodes: pd.DataFrame, cells: Cells | None, region: Region, look: Look
-    ) -> None:
-        self.map = geomap = GeoMap(region, look)
+    def __init__(self, name: str, nodes: pd.DataFrame, cells: Cells | None, geomap: GeoMap) -> None:
+        self.map = geomap
         self._places = nodes[["lat", "lon"]].to_numpy()
         self._title = PlainText(text="")
         geomap.figure.title = Title(text=self._title)
@@ -42,14 +40,15 @@ class NetworkMap:
         # A legend leaves out the swatch of a line without data, which any band may be.
         swatch = partial(geomap.figure.line, [np.nan], [np.nan], width=2)
         legend_below(geomap.figure, {k.capitalize(): swatch(color=c) for k, c in kinds.items()})
-        in_a_row = name != "network" and region.aspect <= THREE_IN_A_ROW
+        in_a_row = name != "network" and geomap.region.aspect <= THREE_IN_A_ROW
         self.key = geomap.key("below" if in_a_row else "right")
         geomap.figure.update(toolbar_inner=True, toolbar_location="right", min_border_left=44)
         if name != "network" and not in_a_row:
             geomap.figure.min_border_right = 80
         tooltips = [("Change", "@colour")] if name == "change" else _MEASURES
-        given = geomap, f"{name} nodes", nodes, tooltips
-        self.nodes = NodeImage(*given, cells) if cells else NodeDots(*given, self.key)
+        shrink = 1.0 if name == "network" else 0.65
+        given = geomap, f"{name} nodes", nodes, tooltips, self.key
+        self.nodes = NodeImage(*given, cells) if cells else NodeDots(*given, shrink)
         self._most = MOST_LINKS_OVER_CELLS if cells else MOST_LINKS
         self._ring = geomap.points(
             f"{name} chosen", size=17, fill_color=None, line_color=ALARM, line_width=2.5
@@ -71,7 +70,6 @@ class NetworkMap:
 
     def _draw(self, window: Region) -> None:
         edges, in_view = self._edges, None
-        size = edges["partial_correlation"].abs()
         if len(edges) > self._most:
             lat, x = self._places[:, 0], self.map.region.x(self._places[:, 1])
             seen = (window.south <= lat) & (lat <= window.north)
@@ -86,6 +84,7 @@ class NetworkMap:
             weight = np.where(edges["change"] == "kept", 0.2, 0.5) + (self._node >= 0)
             self._links.show(*ends, weight, kind=kind, strong=1)
         else:
-            few = float(size.median()) / 2 if len(size) < _FEW_LINKS else None
+            bold = len(edges) < _FEW_LINKS or isinstance(self.nodes, NodeImage)
+            few = float(edges["partial_correlation"].abs().median()) / 2 if bold else None
             strong = 0.0 if self._node >= 0 else few
             self._links.show(*ends, edges["partial_correlation"], strong=strong)

@@ -9,7 +9,7 @@ from bokeh.events import Tap
 from bokeh.transform import transform
 from numpy.typing import ArrayLike
 
-from isopleth.figures.cells import Cells
+from isopleth.figures.cells import PALE, Cells
 from isopleth.geo import place_name
 from isopleth_app.look import BASELINE, Scale
 from isopleth_app.maps.geomap import GeoMap
@@ -30,7 +30,13 @@ class NodeDots:
     """The places and names go to the browser once."""
 
     def __init__(
-        self, geomap: GeoMap, name: str, nodes: pd.DataFrame, tooltips: Tooltips, key: Key
+        self,
+        geomap: GeoMap,
+        name: str,
+        nodes: pd.DataFrame,
+        tooltips: Tooltips,
+        key: Key,
+        shrink: float,
     ) -> None:
         key.mapper.nan_color = _NO_LINKS
         style = {"fill_color": transform("colour", key.mapper), "line_color": None}
@@ -38,27 +44,35 @@ class NodeDots:
         blank = np.full(len(nodes), np.nan)
         self._points.show(nodes["lat"], nodes["lon"], name=names_of(nodes), colour=blank)
         self.source, self.on_click = self._points.source, self._points.on_click
-        self._size = float(np.clip(135 / np.sqrt(len(nodes)), 2.5, 9))
+        self._size = float(np.clip(135 / np.sqrt(len(nodes)), 2.5, 9)) * shrink
 
-    def show(self, scale: Scale, size: float, **columns: ArrayLike) -> None:
-        """Colour by the column `colour`, at `size` times the usual. Hovering reads the others."""
+    def show(self, scale: Scale, bold: bool, **columns: ArrayLike) -> None:
+        """Colour by `colour`, and hover for the other columns. `bold` nodes outweigh the links."""
         self.source.data.update({k: np.asarray(v, np.float32) for k, v in columns.items()})
-        self._points.renderer.glyph.size = self._size * size
+        self._points.renderer.glyph.size = self._size * (1.5 if bold else 1)
 
 
 class NodeImage:
     """A pixel for each cell, which the browser paints at any zoom in one step."""
 
     def __init__(
-        self, geomap: GeoMap, name: str, nodes: pd.DataFrame, tooltips: Tooltips, cells: Cells
+        self,
+        geomap: GeoMap,
+        name: str,
+        nodes: pd.DataFrame,
+        tooltips: Tooltips,
+        key: Key,
+        cells: Cells,
     ) -> None:
         self._cells, self._plot = cells, geomap.figure
-        self.source = geomap.raster(name, [("Node", "@lat{0.0}°, @lon{0.0}°"), *tooltips]).source
+        raster = geomap.raster(name, [("Node", "@lat{0.0[0]}°N @lon{0.0[0]}°E"), *tooltips])
+        self.source, self._glyph, self._key = raster.source, raster.renderer.glyph, key
         self._places = {k: [cells.picture(nodes[k]).values] for k in ("lat", "lon")}
         self._extent = Region(*cells.picture(nodes["lat"]).extent)
 
-    def show(self, scale: Scale, size: float, **columns: ArrayLike) -> None:
-        """As for dots, though cells have a size of their own."""
+    def show(self, scale: Scale, bold: bool, **columns: ArrayLike) -> None:
+        """As for dots. The image is pale unless `bold`, so that links and coasts show on it."""
+        self._glyph.global_alpha = self._key.bar.scale_alpha = 0.9 if bold else PALE
         images = {k: [self._cells.picture(v).values] for k, v in columns.items()}
         colour = images["colour"][0]
         rgba = scale.rgba(colour)

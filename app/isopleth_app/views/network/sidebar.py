@@ -1,16 +1,13 @@
 """The Network tab's controls. Only those that apply to the data and the mode are shown."""
 
 import math
-from collections.abc import Callable
 
-import pandas as pd
 import panel as pn
 import panel_material_ui as pmui
+from bokeh.models import Range1d
 
 from isopleth import geo
-from isopleth.errors import InputError
 from isopleth.network.anomalies import Anomalies
-from isopleth.network.region import bounds
 from isopleth_app.parts import controls
 from isopleth_app.parts.controls import Control
 from isopleth_app.parts.text import Caption
@@ -28,10 +25,8 @@ _SHUFFLES = 19, 39, 99, 199, 499, 999
 class Sidebar:
     """`parts` go in the view's sidebar."""
 
-    def __init__(
-        self, settings: NetworkSettings, datasets: dict[str, str], complain: Callable[[str], None]
-    ) -> None:
-        self._settings, self._complain, self._nodes = settings, complain, pd.DataFrame()
+    def __init__(self, settings: NetworkSettings, datasets: dict[str, str]) -> None:
+        self._settings = settings
         self._dataset = controls.select(settings, "dataset", datasets)
         self._target = controls.select(settings, "target", {})
         self._lam = controls.slider(settings, "lam", LAMBDA_STEP)
@@ -42,14 +37,10 @@ class Sidebar:
         )  # fmt: skip
         self._path = LinkCurve("path", "")
         self._path.figure.update(sizing_mode="stretch_width", height=128, min_border_right=12)
+        self._path.figure.update(x_range=Range1d(0, 1), min_border_left=32)
         self._windows, self._periods = self._pair("window", "stride"), self._pair("first", "second")
         self._length = Control(settings, "min_km", pmui.IntSlider, end=20_000, margin=(2, 14))
         self._node = controls.select(settings, "node", {"None": -1})
-        self._place = pmui.TextInput(
-            label="Node nearest to", placeholder="20N,78E", description="Latitude, then longitude.",
-            size="small", sizing_mode="stretch_width", margin=(7, 14), visible=False,
-        )  # fmt: skip
-        self._place.param.watch(lambda event: self._choose_near(event.new), "value")
         self._shuffles = controls.notched(settings, "shuffles", _SHUFFLES)
         self._step = controls.select(settings, "step")
         self._rule = controls.select(settings, "rule")
@@ -86,11 +77,10 @@ class Sidebar:
 
     def suit_nodes(self, anomalies: Anomalies) -> None:
         """Offer these nodes, and lengths up to about the greatest between two of them."""
-        self._nodes = nodes = anomalies.nodes
+        nodes = anomalies.nodes
         listed = names_of(nodes) if len(nodes) <= _MOST_NODES_LISTED else []
         names = {f"{name} (node {k})": k for k, name in enumerate(listed)}
         self._node.sync(options={"None": -1} | names, visible=bool(listed))
-        self._place.visible = not listed
         lat, lon = nodes[["lat", "lon"]].to_numpy()[:: len(nodes) // 300 + 1].T
         widest = max(geo.distance_km(lat[:, None], lon[:, None], lat, lon).max(), 10)
         step = 10 ** max(round(math.log10(widest / 100)), 0)
@@ -103,7 +93,8 @@ class Sidebar:
         end = math.ceil(max(study.high, lam) / LAMBDA_STEP - 1e-9) * LAMBDA_STEP
         self._lam.sync(start=round(start, 2), end=round(end, 2), value=lam)
         self._rule.widget.visible = not study.method.dense
-        self._path.mark(lam, within=(start, end))
+        self._path.mark(lam)
+        self._path.figure.x_range.update(start=start - LAMBDA_STEP, end=end + LAMBDA_STEP)
         self._notes.text = words.notes(picture)
         self.draw_path(study)
 
@@ -116,21 +107,9 @@ class Sidebar:
         )
         self._path.show(path["lam"], path["links"], other, label)
 
-    def _choose_near(self, text: str) -> None:
-        north, _, east = text.partition(",")
-        if not text.strip():
-            self._settings.propose(node=-1)
-            return
-        try:
-            lat, lon = bounds([north, north, east, east])[::2]
-        except InputError:
-            self._complain(f"{text[:40]!r} is not a place. Write it as 20N,78E or -15,-70.")
-            return
-        away = geo.distance_km(lat, lon, self._nodes["lat"], self._nodes["lon"])
-        self._settings.propose(node=int(away.argmin()))
-
     def _text(self, name: str, placeholder: str, margin: tuple[int, ...] = (7, 14)) -> Control:
-        return Control(self._settings, name, pmui.TextInput, placeholder=placeholder, margin=margin)
+        options = {"placeholder": placeholder, "margin": margin, **controls.BOX}
+        return Control(self._settings, name, pmui.TextInput, **options)
 
     def _pair(self, left: str, right: str) -> pn.Row:
         boxes = self._text(left, "auto", (7, 4, 7, 14)), self._text(right, "auto", (7, 14, 7, 4))
@@ -139,7 +118,7 @@ class Sidebar:
     def _more(self) -> pmui.Details:
         settings = self._settings
         rare = [
-            *(self._node, self._place),
+            self._node,
             self._text("region", "20S,20N,160E,90W"),
             self._text("season", "DJF"),
             self._text("period", "1961/1990"),

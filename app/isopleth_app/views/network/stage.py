@@ -8,6 +8,7 @@ import panel as pn
 from isopleth.figures.cells import cells_of
 from isopleth.network.anomalies import Anomalies
 from isopleth_app.look import Look, Scale
+from isopleth_app.maps.geomap import GeoMap
 from isopleth_app.maps.region import Region
 from isopleth_app.maps.zoom import Zoom
 from isopleth_app.parts.layout import plotted, room
@@ -19,7 +20,6 @@ from isopleth_app.views.network.picture import Picture
 
 _CHARTS_BESIDE = 1.9
 """The widest map, over its height, that has its charts beside it and not below."""
-_SMALL_DOTS, _LARGE_DOTS = 0.65, 1.5
 
 
 class Stage(pn.viewable.Viewer):
@@ -33,7 +33,9 @@ class Stage(pn.viewable.Viewer):
         self._charted: tuple[Anomalies, int] | None = None
         region, cells = Region.around(nodes["lat"], nodes["lon"], margin=0.03), cells_of(nodes)
         names = ["first", "second", "change"] if compares else ["network"]
-        self.maps = [NetworkMap(name, nodes, cells, region, look) for name in names]
+        first = GeoMap(region, look)
+        bases = [first, *(GeoMap(region, look, linked=first) for _ in names[1:])]
+        self.maps = [NetworkMap(n, nodes, cells, b) for n, b in zip(names, bases, strict=True)]
         self._zoom = Zoom(region, self._follow)
         self._series = charts.Series()
         self._series_pane = plotted(self._series.figure)
@@ -71,12 +73,11 @@ class Stage(pn.viewable.Viewer):
     def draw(self, picture: Picture) -> None:
         """Send the browser a picture's data, and nothing else."""
         node, anomalies = picture.settings["node"], picture.study.anomalies
-        filled = node >= 0 or picture.settings["colour"] == "community"
-        size = (_LARGE_DOTS if filled else 1) * (_SMALL_DOTS if self._compares else 1)
+        bold = node >= 0 or picture.settings["colour"] == "community"
         for each, layer in zip(self.maps, picture.layers, strict=False):
             each.show_links(layer.edges, node, words.heading(layer, picture), self._zoom.window)
             each.key.show(picture.scale, picture.scale.title != "Community")
-            each.nodes.show(picture.scale, size, **layer.nodes[["colour", "degree", "community"]])
+            each.nodes.show(picture.scale, bold, **layer.nodes[["colour", "degree", "community"]])
         if node >= 0 and (anomalies, node) != self._charted:
             self._charted = anomalies, node
             self._series.show(names_of(anomalies.nodes.iloc[[node]])[0], anomalies.series(node))
@@ -114,7 +115,7 @@ class Stage(pn.viewable.Viewer):
         scale = Scale.diverging("Change in degree", gain.abs().max())
         # Maps that share a zoom must be of one size, so all three have a colour bar or none.
         change.key.show(scale, self.maps[0].key.bar.visible)
-        change.nodes.show(scale, _SMALL_DOTS, colour=gain)
+        change.nodes.show(scale, False, colour=gain)
         turnover = result.summary.loc["turnover", "observed"]
         self._bars.show([] if picture.is_sketch else result.shuffled["turnover"], turnover)
         self._table.param.update(words.change_table(picture))

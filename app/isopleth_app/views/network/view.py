@@ -44,13 +44,13 @@ class NetworkView(View):
         self._source: Source | None = None
         self._variables: list[str] = []
         self._drawn: Picture | None = None
-        self._controls = Sidebar(self.settings, self._datasets(), self.complain)
+        self._controls = Sidebar(self.settings, self._datasets())
         self.sidebar[:] = self._controls.parts
         self.player = Player(SPEEDS, speed=2, unit="windows")
         self.player.param.watch(lambda event: self._seek(event.new), "position")
         self.player.param.watch(lambda _: self._publish(), "playing")
         self.runner.status.param.watch(self._stop_for_problem, "problem")
-        self._readout = Readout(sizing_mode="stretch_width", height=46, margin=(10, 20, 2, 20))
+        self._readout = Readout()
         self._platform = pn.Column(**room(1))
         self._foot = pn.Column(self.player, sizing_mode="stretch_width")
         self.body[:] = [self._readout, self._platform, self._foot]
