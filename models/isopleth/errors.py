@@ -26,6 +26,16 @@ def unknown(kind: str, name: object, known: Iterable[object]) -> InputError:
     return InputError(f"There is no {kind} {name!r}.{hint}{choices}")
 
 
+def as_spelled(name: str, known: Iterable[object]) -> str:
+    """The one known name that differs from `name` only in letter case; or else `name`.
+
+    >>> as_spelled("SST", ["sst", "wind"]), as_spelled("T", ["t", "T"]), as_spelled("u", ["v"])
+    ('sst', 'T', 'u')
+    """
+    alike = [str(each) for each in known if str(each).lower() == str(name).lower()]
+    return alike[0] if len(alike) == 1 else name
+
+
 @contextmanager
 def as_input_error() -> Iterator[None]:
     """Raise a library's complaint about the user's arrays as an `InputError`, in the same words."""

@@ -7,7 +7,7 @@ import numpy as np
 import xarray as xr
 from numpy.typing import NDArray
 
-from isopleth.errors import InputError, unknown
+from isopleth.errors import InputError, as_spelled, unknown
 from isopleth.geo import cartesian_km
 from isopleth.gp.kernels import Floats, Integers
 from isopleth.io.calendars import rows_between
@@ -61,7 +61,8 @@ def choose_inputs(data: xr.Dataset, target: str, inputs: Sequence[str] | str | N
         others = [name for name, each in data.data_vars.items() if set(each.dims) == shape]
         inputs = [str(n) for n in others if n != target and data[n].dtype.kind in "fiu"]
         inputs = [] if is_table else inputs
-    asked = list(dict.fromkeys([inputs] if isinstance(inputs, str) else inputs))
+    inputs = [inputs] if isinstance(inputs, str) else inputs
+    asked = list(dict.fromkeys(as_spelled(name, data.data_vars) for name in inputs))
     names = [name for name in asked if name not in _NAMES_OF_POSITION]
     for name in names:
         if name == target:

@@ -11,7 +11,7 @@ import numpy as np
 import xarray as xr
 
 from isopleth.datasets import CATALOGUE
-from isopleth.errors import InputError, unknown
+from isopleth.errors import InputError, as_spelled, unknown
 from isopleth.gp import layers as maps
 from isopleth.gp import summary
 from isopleth.gp.base import GaussianProcess
@@ -142,6 +142,7 @@ def _with_defaults(
     data: xr.Dataset, target: str | None, inputs: Sequence[str] | str | None
 ) -> tuple[str, Sequence[str] | str | None]:
     """A catalogue data set has a usual target and inputs. So has data with one variable."""
+    target = target and as_spelled(target, data.data_vars)
     entry = CATALOGUE.get(data.attrs.get("source", ""))
     if entry and target in (None, entry.target) and {entry.target, *entry.inputs} <= set(data):
         return entry.target, entry.inputs if inputs is None else inputs

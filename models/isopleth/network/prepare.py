@@ -5,7 +5,7 @@ from typing import Any
 import xarray as xr
 
 from isopleth.datasets import CATALOGUE
-from isopleth.errors import InputError, unknown
+from isopleth.errors import InputError, as_spelled, unknown
 from isopleth.io.sources import read_any
 from isopleth.network import cleaning
 from isopleth.network.anomalies import Anomalies
@@ -116,7 +116,7 @@ def _variable(dataset: xr.Dataset, target: str | None) -> xr.DataArray:
         target = entry.target
     if target is None:
         raise InputError(f"Name the target variable. Choose from: {', '.join(names)}.")
-    if target not in names:
+    if (target := as_spelled(target, names)) not in names:
         raise unknown("numeric variable", target, names)
     return dataset[target]
 

@@ -12,7 +12,7 @@ import xarray as xr
 from numpy.typing import NDArray
 
 from isopleth.baselines.last_value import Codes, codes, last_value
-from isopleth.errors import InputError, unknown
+from isopleth.errors import InputError, as_spelled, unknown
 from isopleth.geo import wrap_longitude
 from isopleth.io.sources import read_any
 from isopleth.stream.compiled import Doubles
@@ -159,10 +159,9 @@ def rows_until(times: NDArray[np.datetime64], until: str) -> int:
 
 def variable(obs: xr.Dataset, name: str) -> str:
     """The measured variable of that name, in whatever letter case the file has it."""
-    alike = [str(each) for each in obs.data_vars if str(each).lower() == str(name).lower()]
-    if name not in alike and len(alike) != 1:
+    if (spelled := as_spelled(name, obs.data_vars)) not in obs.data_vars:
         raise unknown("column of numbers", name, obs.data_vars)
-    return name if name in alike else alike[0]
+    return spelled
 
 
 def _finite_or_nan(values: NDArray[np.floating]) -> Doubles:
