@@ -16,6 +16,12 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
+ON_LOOPBACK: dict[str, Any] = {
+    "host": "127.0.0.1",
+    "dashboard_address": "127.0.0.1:0",  # with None, its HTTP server still takes port 8787
+    "scheduler_kwargs": {"dashboard": False},
+}
+
 
 @pytest.fixture(scope="session")
 def shared_data() -> Path:
@@ -31,9 +37,7 @@ def local_cluster() -> Iterator[Any]:
     """Two worker processes on loopback. No job uses them until a client connects."""
     from distributed import LocalCluster
 
-    with LocalCluster(
-        n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
-    ) as started:
+    with LocalCluster(n_workers=2, threads_per_worker=1, **ON_LOOPBACK) as started:
         yield started
 
 

@@ -11,6 +11,7 @@ from weakref import WeakSet
 
 import distributed
 from distributed.client import ClosedClientError, FutureCancelledError
+from distributed.comm import CommClosedError
 
 from isopleth.errors import InputError
 from isopleth.tasks import POLL_SECONDS, Abandoned, Pool, Task, run_task
@@ -78,7 +79,7 @@ def pool(client: distributed.Client, function: Task[Any, Any]) -> Iterator[Pool]
             "One task was running on each of several Dask workers when they died. They probably "
             "ran out of memory: raise `dask worker --memory-limit`, or use smaller chunks."
         ) from error
-    except (ClosedClientError, FutureCancelledError) as error:
+    except (ClosedClientError, CommClosedError, FutureCancelledError) as error:
         raise InputError("The Dask scheduler has gone. Start it and run the job again.") from error
     except BaseException:
         workers.abandon()
