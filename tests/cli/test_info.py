@@ -32,6 +32,15 @@ def test_it_reports_roles_values_and_what_was_left_out(info, tmp_path):
         assert part in printed
 
 
+def test_a_table_in_batches_is_described_as_it_is_whole(info, tmp_path, monkeypatch):
+    rows = [f"2019-01-{1 + i // 2:02},S{i % 7},{i},2,{i * i if i > 9 else ''}" for i in range(40)]
+    (tmp_path / "a.csv").write_text("\n".join(["time,station,lat,lon,v [K]", *rows]))
+    whole = info(tmp_path / "a.csv", "--rows", 2)
+    monkeypatch.setattr("isopleth.io.batches.BATCH_BYTES", 150)
+    assert info(tmp_path / "a.csv", "--rows", 2) == whole
+    assert "7 in all" in whole
+
+
 def test_it_describes_a_grid(info):
     printed = info("pacific-sst")
     assert "50 time × 18 lat × 30 lon" in printed
@@ -40,6 +49,7 @@ def test_it_describes_a_grid(info):
 
 def test_with_no_file_it_lists_the_catalogue(info, tmp_path, monkeypatch):
     monkeypatch.setenv("ISOPLETH_DATA", str(tmp_path))
+    assert "For replay, field, network, compare." in info()
     assert "ersst Global monthly SST, from 1854 (downloads 162 MB)" in info()
 
 

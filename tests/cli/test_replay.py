@@ -23,7 +23,9 @@ def exit_code(*arguments):
     return stopped.value.code
 
 
-def test_it_prints_and_saves_the_numbers_that_python_gives(table, capsys):
+@pytest.mark.parametrize("batch_bytes", [40_000, 10**9])
+def test_it_prints_and_saves_the_numbers_that_python_gives(table, capsys, monkeypatch, batch_bytes):
+    monkeypatch.setattr("isopleth.io.batches.BATCH_BYTES", batch_bytes)
     saved = table.with_suffix(".nc")
     options = "--target", "pm10", "--inputs", "[bold]wind", "--codebook-size", 50
     assert exit_code("replay", table, *options, "-o", saved) == 0
@@ -51,6 +53,17 @@ def test_it_prints_and_saves_the_numbers_that_python_gives(table, capsys):
 def test_bad_input_ends_in_a_sentence(table, capsys, arguments, cause):
     assert exit_code(*(each.format(table) for each in arguments.split())) == 2
     assert cause in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        "field colorado-rain --target RAIN --time 1990-07",
+        "network pacific-sst --target SST --lam 0.9",
+    ],
+)
+def test_other_jobs_forgive_a_targets_letter_case_too(arguments):
+    assert exit_code(*arguments.split()) == 0
 
 
 def test_help_loads_no_engine():

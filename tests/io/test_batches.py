@@ -2,12 +2,11 @@
 
 import gzip
 import io
+import sys
 from itertools import pairwise
-from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
-import psutil
 import pytest
 import xarray as xr
 from hypothesis import given, settings
@@ -15,6 +14,7 @@ from hypothesis import strategies as st
 
 import isopleth as ip
 from isopleth.io import batches as batching
+from isopleth.io import memory
 from isopleth.io.blocks import row_blocks, utf8_chunks
 from isopleth.io.report import reading_report
 
@@ -23,7 +23,7 @@ def streamed(source, size, **options):
     """The batches, on a machine with no memory to spare."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(batching, "BATCH_BYTES", size)
-        patch.setattr(psutil, "virtual_memory", lambda: SimpleNamespace(available=0))
+        patch.setattr(batching, "free_bytes", lambda: 0)
         with ip.read_batches(source, **options) as batches:
             assert batches.survey is not None
             return list(batches)
@@ -186,6 +186,15 @@ def test_rows_out_of_order_are_sorted_if_they_fit_and_named_if_not(tmp_path, mon
         ip.read_batches(path, max_cells=15),
     ):
         pass
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="control groups are Linux's")
+def test_a_batch_jobs_limit_counts_as_the_memory_there_is(tmp_path, monkeypatch):
+    (tmp_path / "memory.max").write_text("1000\n")
+    monkeypatch.setattr(memory, "_GROUPS", {})
+    assert memory.free_bytes() > 0
+    monkeypatch.setattr(memory, "_GROUPS", dict.fromkeys(["", "memory"], (tmp_path, "memory.max")))
+    assert memory.free_bytes() < 1000
 
 
 def test_files_out_of_order_are_named(tmp_path):

@@ -56,6 +56,7 @@ SAVED_AS = {
     "Windows": ("sep=;\n" + SEMICOLONS).encode("cp1252"),
     "byte-order mark": CLEAN.encode("utf-8-sig"),
     "UTF-16": CLEAN.encode("utf-16"),
+    "accents apart, as on macOS": CLEAN.replace("ö", "o\u0308"),
     "gzip": gzip.compress(CLEAN.encode()),
     "title": "Time and latitude of each station\nLatitude,54.1,Longitude,7.9\n\n" + CLEAN,
     "empty rows": f"{HEADER}\n,,,,\n{FIRST}\n\n  \n{SECOND}\n,,,,\n",

@@ -7,13 +7,13 @@ from copy import deepcopy
 from dataclasses import dataclass
 from typing import Any
 
-import psutil
 import xarray as xr
 
 from isopleth.errors import InputError
 from isopleth.io.assembly import assembled
 from isopleth.io.evidence import Evidence
 from isopleth.io.files import Files, blamed, gather
+from isopleth.io.memory import free_bytes
 from isopleth.io.options import ReadOptions
 from isopleth.io.passes import Pass
 from isopleth.io.sources import files_named, from_files, is_grid, read_any
@@ -115,7 +115,7 @@ def _read_whole(files: Files) -> xr.Dataset:
 def _fits(survey: Pass) -> bool:
     report = survey.report
     per_row = _BYTES_PER_ROW + _BYTES_PER_CELL * len(report.columns)
-    return bool(report.rows_read * per_row < survey.done * psutil.virtual_memory().available)
+    return report.rows_read * per_row < survey.done * free_bytes()
 
 
 def _surveyed(files: Files, any_order: bool, progress: Progress) -> Batches:

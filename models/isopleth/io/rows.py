@@ -82,7 +82,7 @@ def _station_names(cells: pd.Series) -> pd.Categorical:
     codes, text = numbers.distinct_text(cells, ())
     if cells.dtype.kind == "f":
         text = text.str.removesuffix(".0")
-    return pd.Categorical(text.fillna("").to_numpy(object)).take(codes)
+    return pd.Categorical(text.fillna("").str.normalize("NFC").to_numpy(object)).take(codes)
 
 
 def _bad_flags(table: Table) -> tuple[dict[str, np.ndarray], set[str]]:

@@ -41,7 +41,7 @@ def replay_batches(
 
     >>> import isopleth as ip
     >>> with ip.read_batches("pm10") as batches:
-    ...     outcome = replay_batches(batches, "pm10", until="1998-03-01")
+    ...     outcome = replay_batches(batches, "pm10", until="2001-01-01")
     >>> nrmse = outcome.scores["NRMSE"]["row by row"]
     >>> bool(nrmse["KSR-VQ"] < nrmse["last value"])
     True
