@@ -88,6 +88,24 @@ def test_a_shared_cycle_and_trend_make_no_links(grid, noise, season, times):
     assert len(raw.edges) > 8
 
 
+@given(st.sampled_from(["MS", "D", "6h"]), st.floats(0, 0.25), st.integers(0, 999))
+def test_anomalies_are_the_residuals_of_least_squares_on_a_nodes_own_times(
+    grid, noise, freq, missing, seed
+):
+    values = noise(1500, 1, 3, seed=seed)
+    values[:, 0, 0][np.random.default_rng(seed).random(1500) < missing] = np.nan
+    field = grid(values, freq)
+    dates, seen = field["time"].dt, ~np.isnan(values[:, 0, 0])
+    years = (dates.year + (dates.dayofyear - 1 + dates.hour / 24) / dates.days_in_year).to_numpy()
+    phases = 2 * np.pi * np.outer(years, [1, 2, 3, 4])
+    finer = [np.cos(phases), np.sin(phases), np.eye(24)[dates.hour]]
+    terms = np.column_stack([years - 1980, *([np.eye(13)[dates.month]] if freq == "MS" else finer)])
+    own = values[seen, 0, 0]
+    left = own - terms[seen] @ np.linalg.lstsq(terms[seen], own, rcond=None)[0]
+    found = prepare_anomalies(field).values[seen, 0]
+    np.testing.assert_allclose(found, left / left.std(), atol=1e-4)
+
+
 def test_the_only_variable_on_the_map_is_the_target(grid, noise):
     data = grid(noise(40, 2, 2)).to_dataset().assign(stamp=(("time", "part"), noise(40, 3)))
     assert prepare_anomalies(data).settings["target"] == "value"
@@ -131,6 +149,7 @@ def test_distant_namesakes_are_two_nodes_and_a_drifting_buoy_is_one(grid, noise)
     nodes = prepare_anomalies(table).nodes
     assert nodes["station"].to_list() == ["Buoy", "Springfield", "Springfield"]
     assert nodes["lon"].to_list() == [10, 0, 5]
+    assert len(prepare_anomalies(table[table["lon"] < 10].assign(station="")).nodes) == 2
 
 
 @pytest.mark.parametrize("as_table", [False, True])

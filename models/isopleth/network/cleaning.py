@@ -13,6 +13,7 @@ from isopleth.tasks import in_order
 
 _HARMONICS = 4
 _SKEWED = 1.0
+_ROWS_AT_ONCE = 50_000
 
 
 def looks_like_rain(store: Store) -> bool:
@@ -46,7 +47,8 @@ def _anomalies(basis: np.ndarray, rank: bool, store: Store) -> tuple[np.ndarray,
     spread = np.nanstd(left, axis=0)
     # A cell that only follows the seasons leaves rounding error, which is not a signal.
     varies = spread > 1e-7 * np.nanmax(np.abs(raw), axis=0)
-    return (left / np.where(varies, spread, 1)).T.astype(np.float32), varies
+    left /= np.where(varies, spread, 1)
+    return left.T.astype(np.float32), varies
 
 
 def normal_scores(values: np.ndarray) -> np.ndarray:
@@ -63,30 +65,42 @@ def background(time: pd.Index, seasonal_cycle: bool, trend: bool) -> np.ndarray:
     """
     years, dates = decimal_years(time), as_array(time)["time"].dt
     step_days, span = 365.25 * usual_step(years), years[-1] - years[0]
-    terms = [np.ones((len(time), 1))]
+    terms = [np.ones(len(time), bool)]
     if trend:
-        terms.append(((years - years.mean()) / span)[:, None])
+        terms.append((years - years.mean()) / span)
     if seasonal_cycle and 25 < step_days < 300:
-        terms.append(np.eye(13)[dates.month.to_numpy()])
+        terms += _each_value(dates.month.to_numpy())
     if seasonal_cycle and step_days <= 25:
         harmonics = np.arange(1, min(_HARMONICS, round(_HARMONICS * span)) + 1)
-        phases = 2 * np.pi * np.outer(years % 1, harmonics)
-        terms += [np.cos(phases), np.sin(phases)]
+        phases = 2 * np.pi * np.outer(harmonics, years % 1)
+        terms += [*np.cos(phases), *np.sin(phases)]
     if seasonal_cycle and step_days < 0.9:
-        terms.append(np.eye(24)[dates.hour.to_numpy()])
-    return linalg.orth(np.hstack(terms), rcond=1e-6)
+        terms += _each_value(dates.hour.to_numpy())
+    # As scipy.linalg.orth, but in place: decades of hours make this array 150 MB.
+    basis, r = linalg.qr(np.array(terms, float).T, mode="economic", overwrite_a=True)
+    turn = linalg.orth(r, rcond=1e-6)
+    for start in range(0, len(basis), _ROWS_AT_ONCE):
+        rows = basis[start : start + _ROWS_AT_ONCE]
+        rows[:, : turn.shape[1]] = rows @ turn
+    return basis[:, : turn.shape[1]]
+
+
+def _each_value(labels: np.ndarray) -> list[np.ndarray]:
+    return [labels == each for each in np.unique(labels)]
 
 
 def residuals(values: np.ndarray, basis: np.ndarray) -> np.ndarray:
     """What is left of each column after least squares on its own times. Gaps stay NaN."""
-    present = ~np.isnan(values)
-    centred = values - np.nanmean(values, axis=0)
-    coefficients = np.where(present, centred, 0).T @ basis
-    gappy, terms = ~present.all(axis=0), basis.shape[1]
-    if gappy.any():
-        weights = present[:, gappy].T.astype(np.float64)
-        normal = np.stack([weights @ (basis * basis[:, [k]]) for k in range(terms)], axis=1)
-        # A station that never reports in January leaves that month's mean undetermined.
-        normal += 1e-10 * np.eye(terms)
-        coefficients[gappy] = np.linalg.solve(normal, coefficients[gappy, :, None])[..., 0]
-    return centred - (coefficients @ basis.T).T
+    gaps = np.isnan(values)
+    centred = np.where(gaps, 0, values)
+    centred -= centred.sum(axis=0) / (len(values) - gaps.sum(axis=0))
+    centred[gaps] = 0
+    coefficients = centred.T @ basis
+    # A station that never reports in January leaves that month's mean undetermined.
+    complete = (1 + 1e-10) * np.eye(basis.shape[1])
+    for node in np.flatnonzero(gaps.any(axis=0)):
+        missed = basis[gaps[:, node]]
+        coefficients[node] = np.linalg.solve(complete - missed.T @ missed, coefficients[node])
+    centred -= (coefficients @ basis.T).T
+    centred[gaps] = np.nan
+    return centred

@@ -9,7 +9,7 @@ from isopleth.network.store import Store
 from isopleth.progress import Progress, silent
 from isopleth.tasks import in_order
 
-_SLAB_VALUES = 2_000_000
+_SLAB_VALUES = 4_000_000
 _LEAST_SLAB_TIMES = 1024
 # Each task returns a whole matrix, so past this size several at once would fill the memory.
 _MOST_NODES_SIDE_BY_SIDE = 3000

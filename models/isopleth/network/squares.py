@@ -93,7 +93,8 @@ class Reader:
                 if counted + count < sizes[k]:
                     waiting[k] = before + sums, counted + count
                 else:
-                    ready[k] = _mean(before + sums, level[k])
+                    total, held = before + sums
+                    ready[k] = total / np.where(held > 0, held, np.nan) + level[k]
             store.select(list(ready), span).write(np.array(list(ready.values())))
         return store
 
@@ -136,36 +137,37 @@ def _tally(values: np.ndarray, steps: np.ndarray, places: np.ndarray) -> np.ndar
 
 
 def _average(item: tuple[Piece, Shares]) -> tuple[np.ndarray, np.ndarray]:
-    """The series of the piece's whole nodes, and the sums of its others."""
     piece, shares = item
-    sums = _sums(*piece.values(), shares.node, shares.area, shares.mean, len(shares.level))
-    sums = sums.transpose(2, 1, 0)
-    means = _mean(sums, shares.level[:, None]).astype(np.float32)
-    return means[shares.whole], sums[~shares.whole]
+    whole, split = np.flatnonzero(shares.whole), np.flatnonzero(~shares.whole)
+    means, sums = _means_and_sums(*piece.values(), shares, whole, split)
+    return means.T, sums
 
 
 @kernel
-def _sums(
+def _means_and_sums(
     values: np.ndarray,
     steps: np.ndarray,
     places: np.ndarray,
-    node: np.ndarray,
-    area: np.ndarray,
-    mean: np.ndarray,
-    n_nodes: int,
-) -> np.ndarray:
-    """At each step, each node's sum of departures times area, and its area that has values."""
-    sums = np.zeros((len(steps), 2, n_nodes))
+    shares: Shares,
+    whole: np.ndarray,
+    split: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray]:
+    """Step by node, the means of the `whole` nodes; and for each `split` one, two series of sums.
+
+    Those are of departure times area, and of the area that has values.
+    """
+    node, area, mean, level, _ = shares
+    means = np.empty((len(steps), len(whole)), np.float32)
+    sums = np.empty((len(split), 2, len(steps)))
     for t in range(len(steps)):
+        total, held = np.zeros(len(level)), np.zeros(len(level))
         for c in range(len(places)):
             value = values[steps[t], places[c]]
             if np.isfinite(value):
-                sums[t, 0, node[c]] += area[c] * (value - mean[c])
-                sums[t, 1, node[c]] += area[c]
-    return sums
-
-
-def _mean(sums: np.ndarray, level: Any) -> np.ndarray:
-    total, held = sums[..., 0, :], sums[..., 1, :]
-    with np.errstate(invalid="ignore"):
-        return total / held + level
+                total[node[c]] += area[c] * (value - mean[c])
+                held[node[c]] += area[c]
+        for k in range(len(whole)):
+            means[t, k] = total[whole[k]] / held[whole[k]] + level[whole[k]]
+        for k in range(len(split)):
+            sums[k, 0, t], sums[k, 1, t] = total[split[k]], held[split[k]]
+    return means, sums

@@ -10,6 +10,7 @@ import tempfile
 import threading
 import weakref
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -112,21 +113,33 @@ class Store:
         """Each band and run of nodes touched, with the index into the selection and the piece."""
         if not self.n_nodes or not self.n_times:
             return
+        skips = (np.diff(self._nodes) - 1) * self._bands.length > _SKIPPED_VALUES
+        runs = list(_groups(np.arange(self.n_nodes), self._nodes, skips))
         bands, within = np.divmod(self._times, self._bands.length)
         order = np.argsort(bands, kind="stable")
-        skips = (np.diff(self._nodes) - 1) * self._bands.length > _SKIPPED_VALUES
-        runs = np.split(np.arange(self.n_nodes), np.flatnonzero(skips) + 1)
-        for times in np.split(order, np.flatnonzero(np.diff(bands[order])) + 1):
-            for run in runs:
-                first, stop = self._nodes[run[0]], self._nodes[run[-1]] + 1
-                here, there = _index(run, times), _index(self._nodes[run] - first, within[times])
-                yield int(bands[times[0]]), int(first), int(stop), here, there
+        for at, times, steps in _groups(order, within[order], np.diff(bands[order]) > 0):
+            for _, nodes, stored in runs:
+                first, last = self._nodes[nodes][[0, -1]].tolist()
+                rows = slice(None) if isinstance(stored, slice) else stored - first
+                yield int(bands[at]), first, last + 1, _both(nodes, times), _both(rows, steps)
 
 
-def _index(rows: np.ndarray, columns: np.ndarray) -> tuple[Any, Any]:
-    """Every row at every column. A slice copies many times faster than a list."""
-    down, across = (
-        slice(each[0], each[-1] + 1) if (np.diff(each) == 1).all() else each
-        for each in (rows, columns)
-    )
-    return (down if isinstance(down, slice) or isinstance(across, slice) else rows[:, None]), across
+def _groups(
+    here: np.ndarray, there: np.ndarray, cuts: np.ndarray
+) -> Iterator[tuple[int, Any, Any]]:
+    """Two indexes cut alike, each group with its first of `here`. Runs become quicker slices."""
+    jumps = [np.append(0, np.cumsum(np.diff(each) != 1)) for each in (here, there)]
+    for start, stop in pairwise([0, *(np.flatnonzero(cuts) + 1).tolist(), len(here)]):
+        ours, theirs = (
+            each[start:stop]
+            if jumped[start] < jumped[stop - 1]
+            else slice(each[start], each[stop - 1] + 1)
+            for each, jumped in zip((here, there), jumps, strict=True)
+        )
+        yield here[start], ours, theirs
+
+
+def _both(rows: Any, columns: Any) -> tuple[Any, Any]:
+    """Every row at every column."""
+    listed = isinstance(rows, np.ndarray) and isinstance(columns, np.ndarray)
+    return rows[:, None] if listed else rows, columns
