@@ -28,10 +28,13 @@ _ROLES = [
 """A tab's link, and the slider that it moves. It plays too, if it can. Data replays an upload."""
 _FIDGET = """(slider, seconds) => {
   let turn = 0
-  const key = () => turn++ % 12 < 6 ? "ArrowLeft" : "ArrowRight"
-  const press = () => slider.dispatchEvent(new KeyboardEvent("keydown", {key: key(), bubbles: true}))
-  window.fidget = setInterval(press, 1000 * seconds)
+  setInterval(() => {
+    const key = turn++ % 12 < 6 ? "ArrowLeft" : "ArrowRight"
+    slider.dispatchEvent(new KeyboardEvent("keydown", {key, bubbles: true}))
+  }, 1000 * seconds)
 }"""
+_KEEP_PLAYING = """buttons => buttons.forEach(
+  button => setInterval(() => /play$/i.test(button.innerText) && button.click(), 2000))"""
 _COUNT = """figure => {
   window.drawn = 0
   const anything = {childList: true, subtree: true}
@@ -54,15 +57,8 @@ def gather(browser: Browser, server: Server, count: int) -> list[Tab]:
     for seed, (tab, (_, slider)) in enumerate(zip(tabs, roles, strict=True)):
         tab.page.get_by_role("definition").first.evaluate(_COUNT)
         tab.slider(slider).evaluate(_FIDGET, 3 + 0.37 * seed)
-        keep_playing(tab)
+        tab.page.get_by_role("button", name="Play", exact=True).evaluate_all(_KEEP_PLAYING)
     return tabs
-
-
-def keep_playing(tab: Tab) -> None:
-    play = tab.page.get_by_role("button", name="Play", exact=True)
-    play.evaluate_all(
-        "found => found.forEach(b => setInterval(() => b.innerText.match(/play$/i) && b.click(), 2000))"
-    )
 
 
 def trespasses(tabs: list[Tab]) -> list[str]:

@@ -15,6 +15,7 @@ from isopleth_app.export.menu import ExportMenu
 from isopleth_app.library import Library, Source
 from isopleth_app.look import PAGE_STYLE, THEME, Look
 from isopleth_app.parts.address import Address
+from isopleth_app.parts.catcher import Catcher
 from isopleth_app.parts.keyboard import MenuKeys
 from isopleth_app.runner import Runner
 from isopleth_app.views import JOBS, imported, view_class
@@ -52,7 +53,8 @@ class Dashboard:
         if own_reading and self._job != "data":
             self._link, self._job = (self._job, query), "data"
         self._tabs = _tab_menu(JOBS.index(self._job))
-        self._loader = Runner()
+        self._loader, catcher = Runner(), Catcher(width=0, margin=0)
+        catcher.param.watch(lambda _: self._tabs.param.update(active=JOBS.index("data")), "caught")
         self._export = ExportMenu(lambda: self._views[self._job])
         self._sidebar = pn.Column(sizing_mode="stretch_width")
         self._main = pn.Column(
@@ -67,6 +69,7 @@ class Dashboard:
                 self._tabs,
                 self._address,
                 MenuKeys(width=0, margin=0),
+                catcher,
                 pn.HSpacer(),
                 self._export,
             ],

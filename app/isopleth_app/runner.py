@@ -79,6 +79,11 @@ class Runner:
         """Whether the newest request is still to be answered."""
         return max(self._settled, self._cancelled) < self._newest
 
+    @property
+    def answered(self) -> bool:
+        """Whether the newest request has its result: it neither failed nor was cancelled."""
+        return not self.busy and not self.status.problem
+
     def submit(
         self, work: Callable[[Progress], T], done: Callable[[T], None], *, quiet: bool = False
     ) -> None:

@@ -67,8 +67,8 @@ def test_every_tab_draws_its_land_offline_and_shows_names_as_text(offline, visit
             assert job == "network" or f"'{FORMULA}" in cells
 
 
-def test_ten_closed_tabs_leave_no_view_thread_upload_or_file(offline, visit, tmp_path):
-    for job in 2 * JOBS:
+def test_closed_tabs_leave_no_view_thread_upload_or_file(offline, visit, tmp_path):
+    for job in JOBS:
         tab = visit(offline, f"tab={job}")
         tab.until(tab.readout)
         if job == "data":

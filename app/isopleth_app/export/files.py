@@ -38,7 +38,10 @@ def write(job: str, shown: Any, suffix: str, folder: Path, progress: Progress) -
     title = source.key if source.entry else source.title.partition(".")[0]
     stem = re.sub(r"\W+", "-", title).strip("-")[:50] or "isopleth"
     path = folder / f"{stem}-{job}{suffix}"
-    return ip.save(shown.result, path, progress=progress, **_drawing(job, shown))
+    # The tab keeps only a replay's present frame, so the run is worked out anew.
+    rerun = job == "replay"
+    result = ip.replay(source.data(), **shown.call, progress=progress) if rerun else shown.result
+    return ip.save(result, path, progress=progress, **_drawing(job, shown))
 
 
 def _drawing(job: str, shown: Any) -> dict[str, Any]:

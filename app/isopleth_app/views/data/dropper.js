@@ -60,5 +60,7 @@ export function render({model}) {
   window.addEventListener("dragover", ofFiles())
   window.addEventListener("dragleave", ofFiles())
   window.addEventListener("drop", ofFiles(event => offer(event.dataTransfer.files)))
+  window.hasDropper = true
+  model.on("after_render", () => offer(window.caughtFiles?.splice(0) ?? []))
   return zone
 }

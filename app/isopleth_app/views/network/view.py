@@ -161,7 +161,7 @@ class NetworkView(View):
                 self.player.place(0, 2)
 
     def _publish(self) -> None:
-        if self.shown and not self.player.playing and not self.runner.busy:
+        if self.shown and not self.player.playing and self.runner.answered:
             self.query, study = self.settings.query(), self.shown.study
             self._work_ahead(study, study.chores(self.shown.result.lam, self.settings.frame))
 

@@ -131,7 +131,7 @@ class ReplayView(View):
         return stage
 
     def _publish(self) -> None:
-        if not self.player.playing:
+        if not self.player.playing and self.runner.answered:
             self.query = self.settings.query()
 
 
