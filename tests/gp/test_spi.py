@@ -39,6 +39,18 @@ def test_past_the_size_for_exact_products_the_mean_stays_within_one_percent(monk
     assert np.std(model.predict(queries) - expected) < 0.01 * y.std()
 
 
+@pytest.mark.parametrize(("length", "by_pivots"), [(3.0, True), (1.0, True), (0.1, False)])
+def test_so_it_does_with_the_gaussian_kernel_and_much_noise(length, by_pivots, monkeypatch):
+    (X, y), queries = waves(2500), waves(300, seed=1)[0]
+    y = np.random.default_rng(2).normal(y, 0.5)
+    given = {"length_scale": length, "signal_std": 1.0, "noise_std": 0.5}
+    expected = ExactGP(**given).fit(X, y).predict(queries)
+    monkeypatch.setattr(exact, "MOST_ROWS", 100)
+    model = SPIGP(**given).fit(X, y)
+    assert (model.n_iter_ == 0) == by_pivots
+    assert np.mean((model.predict(queries) - expected) ** 2) < 0.01**2 * y.var()
+
+
 def test_the_raw_formula_is_biased_and_its_variance_goes_negative():
     X, y = waves(400)
     mean, std = SPIGP(method="raw", **FIXED).fit(X, y).predict(X, return_std=True)

@@ -16,6 +16,7 @@ from isopleth.gp.cache import StepCache
 from isopleth.gp.chunks import Training, sample_rows, slices
 from isopleth.gp.kernels import Floats, Integers, as_columns, correlation
 from isopleth.gp.search import Hyperparameters
+from isopleth.gp.smooth import pivot_weights
 from isopleth.network.glasso import check_lam
 from isopleth.progress import Progress, part
 
@@ -104,7 +105,8 @@ class SPIGP(SingleProcess):
         near = vecchia.nearest(self.tree_, queries, self.n_neighbours)
         missed = vecchia.krige(prior.kernel, ratio, self.points_, queries, near)[1]
         if self.exact_:
-            mean = kernel_product(prior.kernel, queries, self.points_, self.solution_)
+            used = self.solution_ != 0
+            mean = kernel_product(prior.kernel, queries, self.points_[used], self.solution_[used])
         else:
             nugget = _NUGGET_SHARE * ratio
             weights = vecchia.krige(prior.kernel, nugget, self.points_, queries, near)[0]
@@ -159,6 +161,11 @@ class SPIGP(SingleProcess):
         points, ratio = prior.scale(X), prior.noise / prior.signal
         nugget = ratio if self.exact_ else _NUGGET_SHARE * ratio
         factor = vecchia.inverse_factor(prior.kernel, nugget, points, near, self.n_jobs, building)
+        self.prior_, self.points_, self.inverse_ = prior, points, factor
+        weights = None if self.exact_ else pivot_weights(prior, X, y, self.n_jobs, solving)
+        if weights is not None:
+            self.solution_, self.n_iter_, self.exact_ = weights, 0, True
+            return
 
         def inverse(v: Floats) -> Floats:
             return factor.T @ (factor @ v)
@@ -173,7 +180,6 @@ class SPIGP(SingleProcess):
         self.solution_, self.n_iter_ = conjugate_gradients(
             multiply, y - prior.mean, inverse if self.exact_ else None, solving
         )
-        self.prior_, self.points_, self.inverse_ = prior, points, factor
 
 
 def kernel_product(kernel: int, queries: Floats, points: Floats, vector: Floats) -> Floats:
@@ -183,7 +189,7 @@ def kernel_product(kernel: int, queries: Floats, points: Floats, vector: Floats)
 
 def _kernel_rows(kernel: int, queries: Floats, points: Floats) -> Iterator[Floats]:
     columns = as_columns(points)
-    for rows in slices(len(queries), _BLOCK_VALUES // len(points) + 1):
+    for rows in slices(len(queries), _BLOCK_VALUES // max(len(points), 1) + 1):
         yield correlation(kernel, queries[rows], columns)
 
 
