@@ -7,7 +7,7 @@ import isopleth as ip
 from isopleth.io.sources import read_any
 from isopleth.progress import silent
 from isopleth_app.library import Library, own_source
-from isopleth_app.views.field import tables
+from isopleth_app.views.field import excerpts, fits, tables
 from isopleth_app.views.field.choices import Choices
 from isopleth_app.views.field.excerpts import Excerpts
 from isopleth_app.views.field.fits import Fitter
@@ -63,6 +63,46 @@ def test_a_change_redoes_only_the_steps_that_it_reaches(scene):
     assert fitter.steps.computed == before
     show(scene, fitter, n_clusters=4)
     assert set(fitter.steps.computed - before) == {"partition", "experts"}
+
+
+@pytest.fixture
+def small_is_large(monkeypatch):
+    monkeypatch.setattr(fits, "LARGE_CELLS", 100)
+    monkeypatch.setattr(excerpts, "PREVIEW_CELLS", 100)
+
+
+@pytest.mark.parametrize("dataset", [None, "pacific-sst", "colorado-rain"])
+def test_a_preview_is_marked_and_refines_to_what_python_gives(scene, small_is_large, dataset):
+    fitter, given = Fitter(), {"dataset": dataset, "model": "lowrank", "rank": 10}
+    preview = show(scene, fitter, **given)
+    assert preview.is_sketch
+    assert preview.result["observed"].size < 130
+    assert tables.headlines(preview)[0][0].startswith("Preview")
+    fitter.last = preview.refine(silent)
+    full = show(scene, fitter, **given)
+    assert not full.is_sketch
+    xr.testing.assert_identical(full.result, ip.fit_field(full.source.data(), **full.call))
+
+
+def test_a_refusal_counts_the_whole_scene_and_not_its_sample(monkeypatch):
+    monkeypatch.setattr(fits, "LARGE_CELLS", 100)
+    with pytest.raises(ip.InputError, match="122,848"):
+        show(dataset="olinda", model="exact", hold_out=0.0)
+
+
+def test_the_band_with_a_hole_is_named_and_its_gaps_are_mapped():
+    data = ip.datasets.load("olinda").isel(x=slice(30), y=slice(30)).load()
+    data["band_2"][:5] = np.nan
+    other, holed = (choose(own(data), target=name) for name in ("band_1", "band_2"))
+    assert other.with_gaps == holed.with_gaps == ["band_2"]
+    assert ("gaps" in other.offered_maps, "gaps" in holed.maps) == (False, True)
+
+
+def test_a_new_target_changes_places_with_the_old():
+    settings = FieldSettings(pytest.fail)
+    settings.param.update(target="a", inputs=["b", "c"])
+    settings.propose(target="c")
+    assert settings.inputs == ["b", "a"]
 
 
 def test_the_variance_map_is_the_square_of_the_standard_deviation(scene):

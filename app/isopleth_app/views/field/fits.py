@@ -86,6 +86,10 @@ class Shown:
     refine: Callable[[Progress], Fit] | None
     """For a preview, the job that fits every cell."""
 
+    script_ending = (
+        "\nif __name__ == '__main__':\n    ip.save(result, 'field.png', overwrite=True)\n"
+    )
+
     @property
     def is_sketch(self) -> bool:
         """Whether it is a preview, which is never exported."""
@@ -123,8 +127,10 @@ class Fitter:
         data, target = choices.data, choices.subject.target
         whole = partial(Fit, choices, data, self.steps, progress)
         if data[target].size <= LARGE_CELLS:
+            source = choices.subject.source  # an upload's fits must go when it does
+            kept = _SMALL_FITS if source.entry else source.cached("fits", StepCache)
             # A fit holds its subject, so the id cannot pass to another while the fit is kept.
-            return _SMALL_FITS.get("fit", (id(choices.subject), choices.call), whole)
+            return kept.get("fit", (id(choices.subject), choices.call), whole)
         with suppress(InputError):  # a refusal must speak of the data, and not of a sample
             return Fit(choices, sample_of(data, target), self.steps, progress)
         return whole()

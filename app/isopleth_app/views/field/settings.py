@@ -120,8 +120,9 @@ class FieldSettings(Settings):
             implied |= dict.fromkeys(_OF_THE_DATA)
         if {"target", "inputs"} & set(changes):
             implied["axes"] = None
-        if "target" in changes and self.inputs:
-            implied["inputs"] = [name for name in self.inputs if name != changes["target"]]
+        if "target" in changes and self.target and self.inputs:
+            swapped = {changes["target"]: self.target}
+            implied["inputs"] = [swapped.get(name, name) for name in self.inputs]
         if changes.get("auto_clusters"):
             implied["n_clusters"] = None
         if "n_clusters" in changes:

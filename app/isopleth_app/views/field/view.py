@@ -45,9 +45,8 @@ class FieldView(View):
         self._clusters.param.watch(self._row_clicked, "clicked")
         self._space, self._calibration = InputSpace(), Calibration()
         charts = plotted(self._space.figure, 1.15), plotted(self._calibration.figure)
-        self._side = pn.Column(
-            self._scores, self._clusters, pn.Row(*charts, **room(1)), visible=False, **room(1)
-        )
+        side = self._scores, self._clusters, pn.Row(*charts, **room(1))
+        self._side = pn.Column(*side, visible=False, margin=(0, 0, 0, 10), **room(1))
         self._stage = pn.Row(pn.Spacer(), self._side, margin=(0, 8, 4, 8), **room(1))
         self.body[:] = [self._readout, self._stage]
 
