@@ -24,9 +24,9 @@ def survey(rows, seed=0):
         {
             "time": pd.Timestamp("2019-01-01") + pd.to_timedelta(hours, unit="h"),
             "station": ["Ø" * each for each in site],
-            "lat": site * 1.5,
+            "lat": site * 1.5 + random.choice([-0.04, 0.04, 0.06], rows),
             "lon": 178.5 + site,
-            "depth": random.choice([0.0, 10.0, 10.2], rows),
+            "depth": random.choice([-0.2, 0.0, 10.0, 10.2, np.nan], rows),
             "air": random.normal(size=rows).round(2),
         }
     )
@@ -41,16 +41,19 @@ def table(tmp_path, monkeypatch):
     return tmp_path / "casts.csv"
 
 
-@settings(max_examples=8)
+@settings(max_examples=12)
 @given(
     seed=st.integers(0, 99),
-    size=st.integers(300, 2000),
+    size=st.integers(300, 1500),
+    absent=st.sets(st.sampled_from(["station", "depth"])),
     until=st.sampled_from([None, "2019-01-12"]),
     method=st.sampled_from(["adaptive", "paper"]),
 )
-def test_how_the_rows_are_cut_changes_no_number(tmp_path_factory, seed, size, until, method):
+def test_how_the_rows_are_cut_changes_no_number(
+    tmp_path_factory, seed, size, absent, until, method
+):
     path = tmp_path_factory.mktemp("replay") / "casts.csv"
-    survey(80, seed).to_csv(path, index=False)
+    survey(80, seed).drop(columns=absent).to_csv(path, index=False)
     asked = {"codebook_size": 20, "until": until, "method": method}
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(batching, "BATCH_BYTES", size)

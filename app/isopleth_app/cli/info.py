@@ -29,6 +29,8 @@ def info(
     overwrite: console.Overwrite = False,
 ) -> None:
     """Show how a file is read: its roles, its variables, and what was left out or masked."""
+    import pandas as pd
+
     from isopleth.io.overview import Overview
     from isopleth.io.report import reading_report
     from isopleth.io.results import check_output
@@ -40,12 +42,14 @@ def info(
     if not sources:
         _print_catalogue()
         return
-    overview, done = Overview(), 0
+    overview, head, done = Overview(), [], 0
     with reading.in_batches(sources, read, survey=True) as batches, console.progress_bar() as bar:
         data = batches.whole() if output else batches.first
         for batch in batches:
             bar(done / max(batches.rows, 1), "Summing up")
             overview.add(batch)
+            if done < rows and "obs" in batch.dims:
+                head.append(batch.isel(obs=slice(rows - done)).to_dataframe())
             done += batch.sizes.get("obs", 0)
     report = reading_report(data)
     if "obs" in data.dims:
@@ -71,9 +75,9 @@ def info(
     console.print_table(overview.variables, formats)
     notes = [str(note) for note in report.notes] or ["Nothing was left out or masked."]
     console.out.print("\n".join(notes), soft_wrap=True)
-    if rows and "obs" in data.dims:
-        head = data.isel(obs=slice(rows)).to_dataframe()[[*data.coords, *data.data_vars]]
-        console.out.print("\n" + head.to_string(index=False), soft_wrap=True)
+    if head:
+        first = pd.concat(head)[[*data.coords, *data.data_vars]]
+        console.out.print("\n" + first.to_string(index=False), soft_wrap=True)
     console.save(data, output, overwrite)
 
 

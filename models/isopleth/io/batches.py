@@ -64,8 +64,8 @@ class Batches:
             return self.first
         if not _fits(self.survey):
             raise InputError(
-                f"{self.survey.files.name} is too large to hold in memory, as this format needs. "
-                "Save the result as .nc or .csv."
+                f"{self.survey.files.name} is too large to hold in memory, as this output needs. "
+                "Leave it out, or save a replay as .nc or .csv."
             )
         return _read_whole(self.survey.files)
 

@@ -36,6 +36,8 @@ class Problem:
     place: tuple[str, ...]
     X: Doubles
     y: Doubles
+    before: tuple[Doubles, ...] = ()
+    """For a batch of a longer stream, what `LastReadings` recalls for each row."""
 
     @property
     def columns(self) -> dict[str, str]:
@@ -59,31 +61,20 @@ class Problem:
         return codes(names, np.where(names == "", rounded, -1))
 
     @cached_property
-    def levels(self) -> Codes:
-        """For each row, the number of its station and its depth, to the metre."""
-        return codes(self.sites, self.X[:, DEPTH].round()) if "depth" in self.place else self.sites
-
-    @cached_property
     def last_value(self) -> Doubles:
         """The station's previous reading."""
-        return last_value(self.y, [self.sites])
+        return last_value(self.y, [self.sites], before=self.before[-2:])
 
     @cached_property
     def last_value_forecast(self) -> Doubles:
         """The station's reading at an earlier time, from the same depth if it has one."""
-        level = [self.levels] if "depth" in self.place else []
-        return last_value(self.y, [*level, self.sites], self.moments)
+        level = [codes(self.sites, self.X[:, DEPTH].round())] if "depth" in self.place else []
+        return last_value(self.y, [*level, self.sites], self.moments, self.before)
 
     @cached_property
     def measured(self) -> NDArray[np.intp]:
         """The rows that have a target."""
         return np.flatnonzero(np.isfinite(self.y))
-
-    @property
-    def memorable(self) -> NDArray[np.intp]:
-        """The rows that later ones depend on: the first, and each baseline's last reading."""
-        last = ~pd.Series(self.levels[self.measured]).duplicated(keep="last").to_numpy()
-        return np.union1d([0], self.measured[last])
 
     def end_of_moment(self, row: int) -> int:
         """One past the last row that has the same time as `row`."""
@@ -101,7 +92,7 @@ def pose(source: Any, target: str, inputs: Sequence[str] = (), until: str | None
     target, inputs = checked_names(obs, target, inputs)
     obs = up_to(obs, until)
     check_readings(target, np.isfinite(obs[target].values).sum())
-    return problem_of(obs, target, inputs)
+    return problem_of(obs, target, inputs, obs)
 
 
 def checked_names(
@@ -131,12 +122,12 @@ def check_readings(target: str, count: int) -> None:
         raise InputError(f"{target!r} has {count} usable rows, and a replay needs at least 2.")
 
 
-def problem_of(obs: xr.Dataset, target: str, inputs: tuple[str, ...]) -> Problem:
-    """The arrays, for names that are already checked."""
-    place, times, lon = _place(obs), obs["time"].values, obs["lon"].values
-    days = (times - times[0]) / np.timedelta64(1, "D")
+def problem_of(obs: xr.Dataset, target: str, inputs: tuple[str, ...], start: xr.Dataset) -> Problem:
+    """The arrays for checked names. Time and longitude count from the first row of `start`."""
+    place, lon = _place(obs), wrap_longitude(obs["lon"].values, start["lon"].values[0])
+    days = (obs["time"].values - start["time"].values[0]) / np.timedelta64(1, "D")
     others = [_finite_or_nan(obs[name].values) for name in (*place[DEPTH:], *inputs)]
-    X = np.column_stack([days, obs["lat"].values, wrap_longitude(lon, lon[0]), *others])
+    X = np.column_stack([days, obs["lat"].values, lon, *others])
     return Problem(obs, target, inputs, place, X, _finite_or_nan(obs[target].values))
 
 

@@ -13,6 +13,7 @@ from isopleth.io.sources import read_any
 from isopleth.progress import Progress, part, silent
 from isopleth.stream.compiled import Doubles
 from isopleth.stream.ksrvq import KSRVQ, Method, Predictions, check_settings
+from isopleth.stream.last_readings import LastReadings
 from isopleth.stream.online import OnlineRegressor
 from isopleth.stream.problem import Problem, check_readings, checked_names, problem_of, up_to
 
@@ -80,10 +81,7 @@ def runs(
     until: str | None = None,
     progress: Progress = silent,
 ) -> Iterator[xr.Dataset]:
-    """The result of `replay`, a batch at a time. How the rows are cut changes no number.
-
-    The few rows that later ones depend on go in front of the next batch, but are not relearned.
-    """
+    """The result of `replay`, a batch at a time. How the rows are cut changes no number."""
     check_settings(codebook_size, method, learning_rate)
     target, inputs = checked_names(batches.first, target, inputs)
     settings = {
@@ -92,25 +90,24 @@ def runs(
         "learning_rate": float(learning_rate),
     }
     asked = json.dumps({"target": target, "inputs": inputs, "until": until, **settings})
-    model, earlier, done, readings = None, None, 0, 0
+    model, earlier, done, readings = None, LastReadings(), 0, 0
     for batch in batches:
-        obs = up_to(batch[[target, *inputs]], until)
+        obs = up_to(batch, until)
         if not (rows := obs.sizes["obs"]):
             break
-        obs = obs if earlier is None else xr.concat([earlier, obs], "obs")
-        problem, start = problem_of(obs, target, inputs), obs.sizes["obs"] - rows
+        problem = problem_of(obs, target, inputs, batches.first)
+        problem = earlier.followed_by(problem) if batches.survey else problem
         model = problem.model(**settings) if model is None else model
         share = part(progress, done / batches.rows, (done + rows) / batches.rows)
-        made = predict_all(problem, model, problem.X, rows_per_chunk(model), share, start)
-        yield _labelled(problem, made, start).assign_attrs(job="replay", settings=asked)
-        earlier, done = obs.isel(obs=problem.memorable), done + rows
-        readings += int((problem.measured >= start).sum())
+        made = predict_all(problem, model, problem.X, rows_per_chunk(model), share)
+        yield _labelled(problem, made).assign_attrs(job="replay", settings=asked)
+        done, readings = done + rows, readings + len(problem.measured)
     check_readings(target, readings)
     progress(1.0, "Learning the stream")
 
 
-def _labelled(problem: Problem, made: Predictions, start: int) -> xr.Dataset:
-    obs, y = problem.obs.isel(obs=slice(start, None)), problem.y[start:]
+def _labelled(problem: Problem, made: Predictions) -> xr.Dataset:
+    obs, y = problem.obs, problem.y
     values = {
         "observed": y,
         "prediction": made.mean,
@@ -118,8 +115,8 @@ def _labelled(problem: Problem, made: Predictions, start: int) -> xr.Dataset:
         "residual": y - made.mean,
         "forecast": made.forecast,
         "forecast_std": made.forecast_std,
-        "last_value": problem.last_value[start:],
-        "last_value_forecast": problem.last_value_forecast[start:],
+        "last_value": problem.last_value,
+        "last_value_forecast": problem.last_value_forecast,
     }
     units = {k: v for k, v in obs[problem.target].attrs.items() if k == "units"}
     run = xr.Dataset(coords=obs.coords, attrs=dict(obs.attrs))
@@ -141,17 +138,12 @@ def rows_per_chunk(model: KSRVQ) -> int:
 
 
 def predict_all(
-    problem: Problem,
-    model: OnlineRegressor,
-    X: Doubles,
-    stride: int,
-    progress: Progress,
-    first: int = 0,
+    problem: Problem, model: OnlineRegressor, X: Doubles, stride: int, progress: Progress
 ) -> Predictions:
-    """Stream the rows from `first` on, with `X` as inputs, in chunks that hold whole times."""
-    n, start, chunks = len(problem.y), first, []
+    """Stream the problem's rows, with `X` as inputs, in chunks that hold whole times."""
+    n, start, chunks = len(problem.y), 0, []
     while start < n:
-        progress((start - first) / (n - first), "Learning the stream")
+        progress(start / n, "Learning the stream")
         rows = slice(start, problem.end_of_moment(min(start + stride, n) - 1))
         chunks.append(model.stream(X[rows], problem.y[rows], problem.moments[rows]))
         start = rows.stop
