@@ -18,6 +18,10 @@ _CHUNK_BYTES = 32_000_000
 _SAMPLE_SIDE, _SAMPLE_CELLS = 300, 90_000
 _MOST_CODES = 10
 
+# By default each open file keeps its last 64 MB, and xarray keeps 128 files open, so a pass over
+# yearly files would hold 8 GB. We read whole chunks, which need no cache. This is HDF5's own size.
+netCDF4.set_chunk_cache(2**20)
+
 
 def open_raw(file: File, options: ReadOptions) -> xr.Dataset:
     """The file's variables as stored. Nothing is read yet, not even the coordinates."""
