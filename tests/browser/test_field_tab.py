@@ -6,8 +6,10 @@ import pandas as pd
 import pytest
 
 import isopleth as ip
+from benchmarks.field_page import large_scene
 from isopleth.gp.summary import dependency_graph, field_scores
 from tests.browser.driving import serve
+from tests.browser.test_export import export
 
 HOSTILE = "<img src=x onerror=alert(1)>"
 SEA, FOREST = (-34.84, -8.03), (-34.895, -7.965)
@@ -26,7 +28,8 @@ def clusters(tab):
 def at(tab, layer, x, y):
     """The value and the opacity that the browser holds at a place, and its pixels per degree."""
     script = """([name, x, y]) => {
-      const {data} = [...Bokeh.documents[0].all_models].find(m => m.name == name && m.data)
+      const {data} = [...Bokeh.documents[0].all_models].find(m => m.name == name && m.data) ?? {}
+      if (!data?.value.length) return [0, 0, 0]
       const [rows, columns] = data.value[0].shape
       const row = Math.floor(rows * (y - data.y[0]) / data.dh[0])
       const i = row * columns + Math.floor(columns * (x - data.x[0]) / data.dw[0])
@@ -89,6 +92,36 @@ def test_a_cancelled_fit_leaves_the_last_one_and_the_page_goes_on(visit, server)
     tab.page.get_by_text("10,000").wait_for()
     tab.choose("Data set", "Colorado")
     tab.until(lambda: tab.readout()[0].startswith("rain"))
+
+
+def test_a_large_scene_is_previewed_and_stays_usable_while_it_is_refined(visit, tmp_path):
+    large_scene(1900, 1900, tmp_path / "large.tif")
+    with serve(["isopleth"], tmp_path) as own:
+        tab = visit(
+            own, f"{FEW_MAPS}&dataset=upload:large.tif&target=band_4&n_clusters=2&rank=1000"
+        )
+        tab.alert()
+        tab.upload(tmp_path / "large.tif")  # 67 MB
+        preview = tab.page.get_by_role("term").filter(has_text="Preview")
+        preview.wait_for()
+        coarse = tab.until(lambda: at(tab, "clusters", *FOREST)[2])
+        tab.page.mouse.move(*tab.pixel(*FOREST, "prediction map"))
+        tab.page.mouse.wheel(0, -500)
+        tab.until(lambda: at(tab, "clusters", *FOREST)[2] > 2 * coarse)
+        place = tab.pixel(*SEA, "clusters map")
+        clusters(tab).last.click()
+        tab.until(lambda: "&cluster=" in tab.page.url)
+        tab.page.get_by_role("status").filter(has_text="Preview").get_by_role("button").click()
+        assert "only a preview" in tab.alert()
+        export(tab, "NetCDF")
+        tab.page.get_by_text("Export once the full result is drawn").wait_for()
+
+        tab.choose("Rank", "10")
+        tab.page.get_by_role("term").filter(has_text="3,610,000 cells").wait_for()
+        assert not preview.count()
+        assert not tab.page.get_by_text("only a preview").is_visible()
+        assert tab.pixel(*SEA, "clusters map") == pytest.approx(place, abs=1)
+        tab.page.close()
 
 
 def test_spi_gp_draws_its_graph_and_steps_through_time(visit, server):
