@@ -44,7 +44,9 @@ class View(pn.viewable.Viewer):
         self._adopting = False
 
     def __panel__(self) -> pn.Row:
-        return pn.Row(pn.Column(self.sidebar, width=SIDEBAR_WIDTH), self.main, min_height=660)
+        side = pn.Column(width=SIDEBAR_WIDTH, sizing_mode="stretch_height", scroll="y-auto")
+        side.append(self.sidebar)
+        return pn.Row(side, self.main, sizing_mode="stretch_both")
 
     def open(self, query: dict[str, list[str]]) -> None:
         """Take the settings in a URL's query, and start drawing."""
