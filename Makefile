@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 ENGINE := $(shell find models -name '*.py')
 
-.PHONY: run test lint bench
+.PHONY: run test test-wheel lint bench
 .DELETE_ON_ERROR:
 
 run: .venv/has-app .venv/fresh-kernels  ## Open the dashboard; ARGS="file.csv --port 5007"
@@ -11,6 +11,10 @@ run: .venv/has-app .venv/fresh-kernels  ## Open the dashboard; ARGS="file.csv --
 test: .venv/has-test .venv/fresh-kernels  ## Run the tests; ARGS go to pytest
 	$(BIN)/python -m tests.browser.chromium
 	$(BIN)/pytest $(ARGS)
+
+test-wheel: .venv/has-test  ## Build the wheel, and try it in a clean environment
+	$(BIN)/python -m tests.browser.chromium
+	$(BIN)/pytest tests/install/wheel.py $(ARGS)
 
 lint: .venv/has-lint
 	$(BIN)/ruff check

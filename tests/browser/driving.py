@@ -49,7 +49,7 @@ def serve(
     """
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
-    program = str(Path(sys.executable).with_name(command[0]))
+    program = str(Path(sys.executable).parent / command[0])
     where = ["--port", str(port), "--address", "127.0.0.1"]
     if command[0] == "panel":
         where, path = [*command[1:3], *where, *command[3:]], Path(command[2]).stem
