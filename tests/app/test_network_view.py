@@ -1,3 +1,6 @@
+import gc
+import weakref
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -118,6 +121,39 @@ def test_too_many_nodes_for_the_solver_says_what_to_change():
     large = noise(pd.date_range("2000", periods=20), 110, 110)
     with pytest.raises(InputError, match=r"too many.*neighbourhood"):
         picture(large, coarsen=1.0, anomalies=False, solver="bcd")
+
+
+@pytest.mark.parametrize(
+    ("side", "changes", "solver", "nodes"),
+    [
+        (30, {}, "bcd", 900),
+        (60, {}, "bcd", 900),
+        (60, {"coarsen": 1.0}, "neighbourhood", 3600),
+        (101, {}, "neighbourhood", 10_201),
+        (101, {"region": "0,2,0,3"}, "bcd", 121),
+        (101, {"mode": "windows"}, "bcd", 1156),
+    ],
+)
+def test_the_solver_suits_the_size(side, changes, solver, nodes):
+    source = noise(pd.date_range("2000", periods=24), side, side)
+    asked = NetworkSettings(pytest.fail).values() | {"target": "heat", "anomalies": False} | changes
+    study, _ = Studies().find(source, asked, silent)
+    assert (study.method.solver, len(study.anomalies.nodes)) == (solver, nodes)
+
+
+def test_a_large_grid_is_solved_only_when_asked_and_held_only_while_studied():
+    source, studies = noise(pd.date_range("2000", periods=24), 101, 101), Studies()
+    shown = picture(source, studies, lam=0.95, anomalies=False, colour="community")
+    assert not list(shown.study.chores(0.95, 0))
+    assert shown.study.path[["lam", "links"]].values.tolist() == [[0.95, len(shown.result.edges)]]
+    again = ip.climate_network(source.data(), **shown.call)
+    pd.testing.assert_frame_equal(again.edges, shown.result.edges)
+    held, asked = weakref.ref(shown.study.anomalies), shown.settings
+    assert Studies().find(source, asked, no_work)[0].anomalies is held()
+    del shown
+    studies.find(source, asked | {"detrend": False}, silent)
+    gc.collect()
+    assert held() is None
 
 
 def test_1982_and_1991_differ_by_more_than_their_shuffles(shared_data):

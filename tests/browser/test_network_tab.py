@@ -27,6 +27,11 @@ def links_drawn(tab, name="network", kinds=(0, 1)):
     return sum(line["x"].count(None) for line in lines)
 
 
+def title(tab):
+    script = "[...Bokeh.documents[0].all_models].findLast(m => m.name == 'map').title.text.text"
+    return tab.page.evaluate(script)
+
+
 def drawn(tab):
     tab.until(lambda: count(tab, "Nodes") > 0 and "target=" in tab.page.url)
     return tab
@@ -134,6 +139,36 @@ def test_bad_input_says_what_to_change_and_the_page_goes_on(visit, server):
     enter(tab, "Region", "20S,20N,160E,90W")
     tab.until(lambda: 0 < count(tab, "Nodes") < 200)
     assert not at_rest(tab).page.get_by_role("alert").count()
+
+
+def test_a_fine_grid_is_an_image_under_the_strongest_links_in_view(visit, server):
+    tab = drawn(visit(server, "tab=network&dataset=winds&coarsen=1&lam=0.6"))
+    network = ip.climate_network("winds", 0.6, solver="neighbourhood")
+    edges, degrees = network.edges, network.nodes.set_index(["lat", "lon"])["degree"]
+    assert title(tab).startswith(f"Strongest 3,000 of {len(edges):,} links in view")
+    image = {k: np.array(v[0]) for k, v in tab.data("network nodes").items()}
+    places = list(zip(image["lat"].ravel(), image["lon"].ravel(), strict=True))
+    assert len(places) == len(degrees)
+    assert image["degree"].ravel().tolist() == degrees[places].tolist()
+
+    tab.page.mouse.move(*tab.pixel(80, 20))
+    for _ in range(3):
+        tab.page.mouse.wheel(0, -300)
+    tab.until(lambda: title(tab).startswith("All"))
+    tab.settle()
+    assert 0 < links_drawn(tab) == int(title(tab).split()[1].replace(",", "")) < 1000
+    tab.page.mouse.move(*tab.pixel(75, 15))
+    tab.page.get_by_text("15.0°N 75.0°E").wait_for()
+    tab.page.mouse.click(*(zoomed := tab.pixel(75, 15)))
+    node = degrees.index.get_loc((15, 75))
+    tab.until(lambda: f"node={node}" in tab.page.url)
+    assert links_drawn(tab) == len(network.links_of(node))
+    assert tab.pixel(75, 15) == pytest.approx(zoomed, abs=25)
+
+    tab.page.get_by_text("More", exact=True).click()
+    enter(tab, "Region", "0,40,50,110")
+    tab.until(lambda: "region=" in tab.page.url)
+    assert "node=" not in tab.page.url
 
 
 def test_two_periods_of_a_launch_file_show_the_planted_change(visit, tmp_path):

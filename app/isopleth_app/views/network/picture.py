@@ -56,6 +56,15 @@ class Picture:
     passing: Any
     """The network or comparison on screen, with only the links that pass the filters."""
 
+    @property
+    def script_ending(self) -> str:
+        """What a script adds to the call, to draw the figure that Export gives."""
+        asked = {name: self.settings[name] for name in ("min_km", "min_stability")}
+        options = "".join(f", {name}={value}" for name, value in asked.items() if value)
+        options += f", window={self.settings['frame']}" if self.study.windows else ""
+        saving = f"ip.save(result, 'network.png'{options}, overwrite=True)"
+        return f"\nif __name__ == '__main__':\n    {saving}\n"
+
 
 def picture_of(
     studies: Studies, source: Source, asked: dict[str, Any], sketch: bool, progress: Progress
@@ -68,7 +77,9 @@ def picture_of(
     settings["frame"] = frame = min(asked["frame"], max(len(study.windows) - 1, 0))
     settings["node"] = asked["node"] if asked["node"] < len(study.anomalies.nodes) else -1
     lam = study.chosen(progress) if asked["lam"] is None else round(asked["lam"], 10)
-    limits = (0, 0) if asked["mode"] == "matrices" else (asked["min_km"], asked["min_stability"])
+    if asked["mode"] == "matrices":
+        settings |= {"min_km": 0, "min_stability": 0.0}
+    limits = settings["min_km"], settings["min_stability"]
     resamples = RESAMPLES if limits[1] else 0
     sketch = sketch and not study.is_quick(lam, resamples)
     result = (

@@ -1,6 +1,8 @@
 """From the settings to the engine's arguments, and to the study that answers them."""
 
+from functools import partial
 from typing import Any
+from weakref import WeakValueDictionary
 
 import numpy as np
 import xarray as xr
@@ -47,7 +49,7 @@ def _preparation(field: xr.DataArray, asked: dict[str, Any]) -> dict[str, Any]:
 
 def _most_nodes(field: xr.DataArray, asked: dict[str, Any]) -> int | None:
     """None leaves the engine to coarsen a grid for the graphical lasso."""
-    if "obs" in field.dims or asked["coarsen"]:
+    if "obs" in field.dims:
         return None
     steps = field["time"].size
     affordable = min(_MOST_VALUES // steps, _MOST_NODES)
@@ -68,15 +70,20 @@ class Studies:
         self, source: Source, asked: dict[str, Any], progress: Progress
     ) -> tuple[Study, dict[str, Any]]:
         """The study for these settings, and the arguments that made its anomalies."""
-        how = _preparation(source.data(progress)[asked["target"]], asked)
-        anomalies = source.cached(
-            ("anomalies", *how.items()),
-            lambda: prepare_anomalies(source.data(), progress=progress, **how),
-        )
+        data = source.data(progress)
+        how = _preparation(data[asked["target"]], asked)
+        prepare, made = partial(prepare_anomalies, data, progress=progress, **how), (*how.items(),)
+        if "most_nodes" in how:
+            # These may be large, so they last only while some browser tab studies them.
+            in_use = source.cached("fine anomalies", WeakValueDictionary[Any, Anomalies])
+            anomalies = in_use.get(made) or in_use.setdefault(made, prepare())
+        else:
+            anomalies = source.cached(("anomalies", *made), prepare)
         options = _options(asked, anomalies)
         key = anomalies, *options.items()
         study = self._kept.pop(key, None) or Study(anomalies, options)
-        self._kept = dict([*self._kept.items(), (key, study)][-_STUDIES_KEPT:])
+        small = [item for item in self._kept.items() if not item[1].is_large]
+        self._kept = dict([*small, (key, study)][-_STUDIES_KEPT:])
         return study, how
 
 
