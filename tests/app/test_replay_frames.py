@@ -38,3 +38,14 @@ def test_every_layer_of_an_odd_table_draws_at_both_ends_of_its_timeline(name):
             assert frame.rgba[..., 3].max() > 100
             assert len(frame.stations["name"])
             assert frame.scale.low < frame.scale.high
+
+
+@pytest.mark.parametrize("rank", ["std", "rmse"])
+def test_the_ranking_is_that_of_the_exported_runs_last_thirty_days(rank):
+    asked = {"dataset": "pm10", "time": "1999-03-30", "codebook_size": 50, "rank": rank}
+    frame = Projector(Library([])).frame(ReplaySettings(pytest.fail).values() | asked, silent)
+    month = frame.result.to_dataframe().query("time >= '1999-03-01'").dropna(subset="observed")
+    month["rmse"] = month["residual"] ** 2
+    expected = month.groupby("station")[rank].mean() ** (0.5 if rank == "rmse" else 1)
+    assert frame.ranking[rank].to_dict() == pytest.approx(expected.to_dict())
+    assert frame.ranking[rank].is_monotonic_decreasing

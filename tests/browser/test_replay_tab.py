@@ -146,3 +146,11 @@ def test_el_nino_opens_pacific_centred_when_it_is_on_disk(visit, shared_data, tm
         tab.until(lambda: "target=pm10" in tab.page.url)
         assert max(tab.data("stations")["x"]) < 16
         tab.page.close()
+
+
+def test_a_date_that_cannot_be_read_is_named_and_moves_nothing(visit, server):
+    tab = drawn(visit(server, "time=2000-06-01"))
+    tab.page.get_by_label("Go to date").fill(HOSTILE)
+    tab.page.keyboard.press("Enter")
+    assert HOSTILE in tab.alert()
+    assert tab.readout()[0] == "2000-06-01"

@@ -31,6 +31,14 @@ _FOCUSED = """
   background: var(--mui-palette-primary-main); color: var(--mui-palette-primary-contrastText);
 }
 """
+# Bokeh's `match_aspect` lets go once a user has zoomed, and the map would stretch when resized.
+_KEEP_SHAPE = """
+const {x_range: x, y_range: y, inner_width: width, inner_height: height} = cb_obj
+if (!(cb_obj.match_aspect && y.have_updated_interactively && width > 1 && height > 1)) return
+const middle = (x.start + x.end) / 2
+const half = (y.end - y.start) * width / height / cb_obj.aspect_scale / 2
+x.setv({start: middle - half, end: middle + half})
+"""
 _DEGREES = """
 const degrees = +(wraps ? ((tick % 360) + 540) % 360 - 180 : tick).toFixed(5)
 const size = Math.abs(degrees)
@@ -118,6 +126,8 @@ def _frame(plot: figure, region: Region, linked: figure | None) -> None:
         else (models.DataRange1d(renderers=[corners], range_padding=0) for _ in "xy")
     )
     plot.update(x_range=x_range, y_range=y_range, match_aspect=True, aspect_scale=region.squeeze)
+    for size in "inner_width", "inner_height":
+        plot.js_on_change(size, models.CustomJS(code=_KEEP_SHAPE))
     for axis, letters in (plot.xaxis[0], "WE"), (plot.yaxis[0], "SN"):
         arguments = {"letters": letters, "wraps": letters == "WE"}
         axis.formatter = models.CustomJSTickFormatter(args=arguments, code=_DEGREES)
