@@ -18,6 +18,13 @@ def test_rain_has_the_same_links_in_any_units(grid, smooth):
     pd.testing.assert_frame_equal(daily.edges, flux.edges)
 
 
+def test_coarsened_rain_with_gaps_is_still_known_as_rain(grid, smooth):
+    values = np.maximum(np.exp(smooth(400, 4, 4) / 2) - 2, 0) * [1, 9, 1, 9]
+    values[:100, :, ::2] = np.nan
+    values[100:200, :, 1::2] = np.nan
+    assert prepare_anomalies(grid(values, "D"), coarsen=2).settings["rank"]
+
+
 @given(st.integers(-12, 12), st.floats(-1000, 1000))
 def test_anomalies_ignore_scale_and_offset(grid, smooth, power, offset):
     field = grid(smooth(48, 2, 3))

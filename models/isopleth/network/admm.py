@@ -23,7 +23,7 @@ _IMBALANCE = 3.0
 
 def _likelihood_step(target: np.ndarray, rho: float) -> np.ndarray:
     """The X for which rho X - inverse(X) = target."""
-    values, vectors = linalg.eigh(target, driver="evd", overwrite_a=True, check_finite=False)
+    values, vectors = np.linalg.eigh(target)  # SciPy's holds the GIL
     vectors *= np.sqrt((values + np.sqrt(values**2 + 4 * rho)) / (2 * rho))
     return vectors @ vectors.T
 

@@ -31,6 +31,8 @@ class Record(NamedTuple):
     """lat, lon, area and perhaps station."""
     dropped: dict[str, int]
     notes: list[str]
+    lowest: float = -np.inf
+    """No value was lower before averaging, which can take a dry square with a gap below zero."""
 
 
 def grid_record(
@@ -53,8 +55,8 @@ def grid_record(
     time = in_named_months(field.indexes["time"], _CLOSING_HOURS, notes)
     times = season_rows(time, season)
     reader, cells = Reader(field.data, times), np.flatnonzero(chosen)
-    mean, varies = reader.survey(places[cells], part(progress, 0, 0.5))
-    empty = np.isnan(mean)
+    mean, low, high = reader.survey(places[cells], part(progress, 0, 0.5))
+    empty, varies = np.isnan(mean), high > low
     dropped = {"empty": int(empty.sum()), "constant": int((~empty & ~varies).sum())}
     cells, mean = cells[varies], mean[varies]
     row, column = np.divmod(cells, lat.shape[1])
@@ -70,7 +72,7 @@ def grid_record(
     if side > 1 and not coarsen:
         solver = ", and solver to neighbourhood," * (len(cells) > MOST_DENSE_NODES)
         notes.append(f"Set coarsen to 1{solver} to keep every cell.")
-    return Record(store, time[times], nodes, dropped, notes)
+    return Record(store, time[times], nodes, dropped, notes, low[varies].min(initial=np.inf))
 
 
 def _time_by_space(field: xr.DataArray) -> xr.DataArray:

@@ -16,7 +16,7 @@ _SKEWED = 1.0
 _ROWS_AT_ONCE = 50_000
 
 
-def looks_like_rain(store: Store) -> bool:
+def looks_like_rain(store: Store, lowest: float) -> bool:
     """Never negative, with a long upper tail at most places. Units do not matter."""
     sample = store.select(slice(None, None, max(1, store.n_nodes // 200)))
     skewness, low, high = [], np.inf, -np.inf
@@ -26,7 +26,7 @@ def looks_like_rain(store: Store) -> bool:
         values -= np.nanmean(values, axis=0)
         squares = values * values
         skewness += list(np.nanmean(squares * values, axis=0) / np.nanmean(squares, axis=0) ** 1.5)
-    return bool(low >= -1e-6 * high and np.median(skewness) > _SKEWED)
+    return bool(max(low, lowest) >= -1e-6 * high and np.median(skewness) > _SKEWED)
 
 
 def clean(store: Store, basis: np.ndarray, rank: bool, progress: Progress) -> np.ndarray:

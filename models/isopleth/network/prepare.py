@@ -63,7 +63,7 @@ def prepare_anomalies(
         record = grid_record(field, region, season, coarsen, most_nodes, part(progress, 0.1, 0.6))
     record, rows = screen(record, period, min_coverage, part(progress, 0.6, 0.7))
     if rank is None:
-        rank = cleaning.looks_like_rain(record.store)
+        rank = cleaning.looks_like_rain(record.store, record.lowest)
     basis = cleaning.background(record.time, anomalies, detrend)
     if len(basis) - basis.shape[1] < _LEAST_FREEDOM:
         raise InputError(

@@ -46,8 +46,8 @@ class Reader:
         self._chunks, self._local = chunks_of(data)
         self._times, self._shape = times, data.shape[1:]
 
-    def survey(self, cells: np.ndarray, progress: Progress) -> tuple[np.ndarray, np.ndarray]:
-        """Each cell's mean (NaN if it is empty), and whether it ever changes."""
+    def survey(self, cells: np.ndarray, progress: Progress) -> tuple[np.ndarray, ...]:
+        """Each cell's mean (NaN if it is empty), least value and greatest."""
         total, seen = np.zeros((2, len(cells)))
         low, high = np.full(len(cells), np.inf), np.full(len(cells), -np.inf)
         pieces, _, members = self._pieces(cells)
@@ -56,7 +56,7 @@ class Reader:
             total[own] += tally[0]
             seen[own] += tally[1]
             low[own], high[own] = np.minimum(low[own], tally[2]), np.maximum(high[own], tally[3])
-        return total / np.where(seen > 0, seen, np.nan), high > low
+        return total / np.where(seen > 0, seen, np.nan), low, high
 
     def means(
         self,
