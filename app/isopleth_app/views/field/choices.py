@@ -19,7 +19,10 @@ from isopleth_app.views.field.subject import (
 
 
 class Choices:
-    """A name that the data lack gives way to the default, and is noted in `ignored`."""
+    """What to fit, read into `data`, and what to draw.
+
+    A name that the data lack gives way to the default, and is noted in `ignored`.
+    """
 
     def __init__(
         self, asked: dict[str, Any], library: Library, excerpts: Excerpts, progress: Progress
@@ -37,7 +40,8 @@ class Choices:
         bands = subject.true_colour if bands is None else bands
         in_colour = asked["true_colour"] and len(bands) == 3 and not subject.is_table
         self.colour_bands: list[str] = bands if in_colour else []
-        self.data = excerpts.of(subject, time, [subject.target, *inputs, *bands], progress)
+        names = [subject.target, *inputs, *self.colour_bands]
+        self.data = excerpts.of(subject, time, names, progress)
         self.with_gaps = gaps_in(self.data, subject.target, inputs)
         fills = subject.target in self.with_gaps
         self.offered_maps = maps_of(asked["model"], fills)
@@ -53,9 +57,8 @@ class Choices:
     @property
     def maps(self) -> list[str]:
         """The chosen maps that the model and the data have."""
-        return [name for name in self.offered_maps if name in self.settings["maps"]] or [
-            "prediction"
-        ]
+        chosen = [name for name in self.offered_maps if name in self.settings["maps"]]
+        return chosen or ["prediction"]
 
     @property
     def call(self) -> dict[str, Any]:

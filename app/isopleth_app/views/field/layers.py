@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from isopleth.gp.gaps import EXTRAPOLATED, FILLED
 from isopleth.gp.settings import MODELS
 from isopleth.gp.summary import dependency_graph
-from isopleth_app.look import ALARM, BASELINE, MODEL, Scale, titled
+from isopleth_app.look import BASELINE, MODEL, Scale, titled
 from isopleth_app.maps.links import NEGATIVE, POSITIVE
 from isopleth_app.maps.region import Floats
 from isopleth_app.maps.warp import Indices, pick
@@ -132,7 +132,7 @@ def _gaps(sheet: Sheet) -> Layer:
     # A preview's sample can miss every gap.
     cells = np.ravel(sheet.grid.get("gap", np.zeros(len(predicted), np.int8)))
     labels = {0: "Seen", FILLED: "Filled", EXTRAPOLATED: "Extrapolated"}
-    scale = _classes((NEITHER, MODEL, ALARM))
+    scale = _classes((NEITHER, "#1b5a7a", "#ffa630"))
     return Layer("Gaps", scale, cells, labels=labels, opacity=predicted)
 
 

@@ -127,7 +127,7 @@ class FieldSettings(Settings):
             implied["n_clusters"] = None
         if "n_clusters" in changes:
             implied["auto_clusters"] = False
-        if {"dataset", "target", "inputs"} & set(changes) and self._has_usual_maps:
+        if {"dataset", "target"} & set(changes) and self._has_usual_maps:
             implied["maps"] = None
         if "model" in changes and self.maps and not self._has_usual_maps:
             gained = set(maps_of(changes["model"])) - set(maps_of(self.model))
