@@ -29,6 +29,7 @@ _ROLES = [
 _FIDGET = """(slider, seconds) => {
   let turn = 0
   setInterval(() => {
+    if ([...Bokeh.documents[0].all_models].some(model => model.working)) return
     const key = turn++ % 12 < 6 ? "ArrowLeft" : "ArrowRight"
     slider.dispatchEvent(new KeyboardEvent("keydown", {key, bubbles: true}))
   }, 1000 * seconds)

@@ -4,6 +4,7 @@ A browser names one by its key. It never supplies a path or a URL.
 """
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass, field
 from pathlib import Path
 from threading import Lock
@@ -102,6 +103,8 @@ class Library:
 
     def __init__(self, own: Sequence[Source] = (), upload_mb: float = UPLOAD_MB) -> None:
         self.own, self.upload_mb = list(own), upload_mb
+        self.has_cluster = False
+        """Whether tasks run on workers, which cannot see the files of an upload."""
         self.private: dict[str, Source] = {}
         """One browser tab's uploads and corrected readings, the newest first."""
 
@@ -127,7 +130,9 @@ class Library:
 
     def for_one_tab(self) -> "Library":
         """The same sources, with room for ones that no other browser tab can reach."""
-        return Library(self.own, self.upload_mb)
+        library = copy(self)
+        library.private = {}
+        return library
 
     def shared(self) -> dict[str, Source]:
         """The sources that every browser tab has, by key."""

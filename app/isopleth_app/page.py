@@ -1,6 +1,7 @@
 """The page: a tab for each view, each built when it is first chosen."""
 
 import pkgutil
+import sys
 from importlib import import_module
 from typing import Any
 from urllib.parse import parse_qs, urlencode
@@ -14,6 +15,7 @@ from isopleth_app import parts
 from isopleth_app.export.menu import ExportMenu
 from isopleth_app.library import Library, Source
 from isopleth_app.look import PAGE_STYLE, THEME, Look
+from isopleth_app.memory import give_back_soon
 from isopleth_app.parts.address import Address
 from isopleth_app.parts.catcher import Catcher
 from isopleth_app.parts.keyboard import MenuKeys
@@ -33,6 +35,8 @@ for _module in pkgutil.iter_modules(parts.__path__, f"{parts.__name__}."):
 import_module("isopleth_app.views.data.dropper")
 # Panel uses HoloViews and pandas once they are in sys.modules, so no thread may be half way in.
 import_module("holoviews")
+# Beside a busy job, the event loop waits this long for the GIL after each write to a socket.
+sys.setswitchinterval(0.001)
 
 
 class Dashboard:
@@ -179,6 +183,7 @@ class Dashboard:
         self._export.close()
         for view in self._views.values():
             view.close()
+        give_back_soon()
 
 
 def _query() -> Query:

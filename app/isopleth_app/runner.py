@@ -121,6 +121,12 @@ class Runner:
         _turns.leave(self)
 
     def _run(self, ticket: int, work: Callable[[Progress], T], done: Callable[[T], None]) -> None:
+        if ticket < self._newest or ticket <= self._cancelled:
+            return
+        _turns.take(self)
+        started = reported = time.monotonic()
+        last_step = ""
+
         def report(fraction: float, step: str) -> None:
             nonlocal reported, last_step
             reported, last_step = time.monotonic(), step
@@ -139,11 +145,6 @@ class Runner:
             if last_step != COMPILING and time.monotonic() - reported > SILENCE_SECONDS:
                 report(0.0, COMPILING)
 
-        if ticket < self._newest or ticket <= self._cancelled:
-            return
-        _turns.take(self)
-        started = reported = time.monotonic()
-        last_step = ""
         _compiler.listeners.add(compiling)
         try:
             result = work(progress)
@@ -166,7 +167,7 @@ class Runner:
     def _on_next_tick(self, callback: Callable[[], None]) -> None:
         if self._waiting is not None:
             self._waiting.append(callback)
-        elif self._document and not self._closed:
+        elif self._document.session_context and not self._closed:
             self._document.add_next_tick_callback(callback)
 
     def _loaded(self) -> None:

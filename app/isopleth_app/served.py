@@ -22,5 +22,5 @@ def launched(arguments: tuple[str, ...]) -> tuple[Library, Any]:
     app = typer.Typer(add_completion=False)
     app.command()(serve)
     context = typer.main.get_command(app).make_context("--args", list(arguments))
-    given = context.params
-    return library_of(given["files"], given["read"], given["max_upload_mb"]), context
+    given = (context.params[name] for name in ("files", "read", "max_upload_mb", "scheduler"))
+    return library_of(*given), context

@@ -32,7 +32,7 @@ def serve(
 ) -> None:
     """Open the dashboard."""
     with uncollected():
-        library = library_of(files, read, max_upload_mb)
+        library = library_of(files, read, max_upload_mb, scheduler)
 
         import panel as pn
 
@@ -71,9 +71,17 @@ def _free_port(address: str) -> int:
         return int(probe.getsockname()[1])
 
 
-def library_of(files: list[str] | None, read: list[str] | None, upload_mb: float) -> "Library":
+def library_of(
+    files: list[str] | None, read: list[str] | None, upload_mb: float, scheduler: str | None
+) -> "Library":
     """The data that the command's arguments name."""
     from isopleth.io.options import parse_options
     from isopleth_app.library import Library
 
-    return Library.of_files(files or [], parse_options(read or ()), upload_mb)
+    if scheduler:
+        import dask
+
+        dask.config.set(scheduler="threads")  # tasks go to the workers, but previews do not
+    library = Library.of_files(files or [], parse_options(read or ()), upload_mb)
+    library.has_cluster = bool(scheduler)
+    return library

@@ -88,7 +88,11 @@ def _source(
     options = reading_options(corrections)
     progress(0.0, "Reading")
     if key in uploads.files:
-        return _uploaded(key, uploads.files[key], options, corrections)
+        source = _uploaded(key, uploads.files[key], options, corrections)
+        if library.has_cluster:
+            with blamed(source.title):
+                source.data().load()
+        return source
     if key.startswith(PREFIX):
         name = key.removeprefix(PREFIX)[:200]
         raise InputError(f"This link needs your own copy of {name}. Drop it on this page.")
