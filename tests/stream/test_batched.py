@@ -80,6 +80,16 @@ def test_the_scores_and_the_file_are_those_of_a_replay_in_memory(table, suffix):
         xr.testing.assert_equal(xr.open_zarr(saved), run)
 
 
+def test_batches_opened_in_any_order_are_not_replayed_out_of_order(table, monkeypatch):
+    monkeypatch.setattr(batching, "free_bytes", lambda: 0)
+    survey(300)[::-1].to_csv(table, index=False)
+    with (
+        ip.read_batches(table, any_order=True) as batches,
+        pytest.raises(ip.InputError, match="out of time order"),
+    ):
+        ip.replay_batches(batches, "sst")
+
+
 @pytest.mark.parametrize("name", ["run.nc", "run.csv"])
 def test_cancelling_half_way_leaves_the_earlier_file_and_nothing_else(table, name):
     saved, seen = table.with_name(name), []

@@ -88,7 +88,7 @@ def read_batches(
     if (paths := files_named(source, settings)) is None:
         yield Batches.of(read_any(source, progress=progress, **options))
         return
-    with gather(paths, settings, streamed=True) as files:
+    with gather(paths, settings, streamed=not settings.untrusted) as files:
         if _is_large(files):
             yield _surveyed(files, any_order, progress)
         else:

@@ -8,6 +8,7 @@ import numpy as np
 import xarray as xr
 from numpy.typing import NDArray
 
+from isopleth.errors import InputError
 from isopleth.io.batches import Batches
 from isopleth.io.sources import read_any
 from isopleth.progress import Progress, part, silent
@@ -83,6 +84,8 @@ def runs(
 ) -> Iterator[xr.Dataset]:
     """The result of `replay`, a batch at a time. How the rows are cut changes no number."""
     check_settings(codebook_size, method, learning_rate)
+    if batches.survey and batches.survey.disorder:
+        raise InputError(f"{batches.survey.disorder} A replay needs it sorted by time.")
     target, inputs = checked_names(batches.first, target, inputs)
     settings = {
         "codebook_size": int(codebook_size),
