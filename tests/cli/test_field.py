@@ -42,6 +42,14 @@ def test_a_station_table_saves_a_row_per_station_or_its_map(run, tmp_path):
         np.testing.assert_allclose(first, both["map_prediction"], rtol=1e-5)
 
 
+def test_a_saved_model_gives_the_saved_prediction(run, tmp_path):
+    outputs = "-o", tmp_path / "a.zarr", "--save-model", tmp_path / "a.npz"
+    assert run("olinda", "--inputs", "band_4", "--rank", 8, *outputs)[0] == 0
+    row = ip.datasets.load("olinda")["band_4"].to_numpy()[0, :, None]
+    expected = ip.read_grid(tmp_path / "a.zarr")["prediction"][0]
+    np.testing.assert_allclose(ip.load_model(tmp_path / "a.npz").predict(row), expected, rtol=1e-6)
+
+
 def test_it_says_when_it_uses_fewer_clusters(run):
     code, text = run(*RAIN, "--clusters", 40)
     assert code == 0

@@ -150,6 +150,11 @@ def test_a_cluster_gives_the_same_files(whole, cluster, predicted_cells, tmp_pat
     assert {path.stem for path in tmp_path.iterdir()} == {"scene", "a"}
 
 
+def test_data_persisted_on_a_cluster_is_read_from_there(cluster, tmp_path):
+    field = ip.fit_field(scene(40, 40).chunk(20).persist(), "heat", **QUICK).persist()
+    assert_holds(ip.save(field, tmp_path / "a.nc"), ip.fit_field(scene(40, 40), "heat", **QUICK))
+
+
 def test_a_small_file_gives_a_result_that_no_longer_needs_it(tmp_path):
     path = ip.save(scene(40, 40), tmp_path / "a.nc")
     field = ip.fit_field(ip.read_grid(path), "heat", **QUICK)

@@ -103,6 +103,13 @@ def test_gaps_in_the_target_are_filled_and_gaps_in_an_input_are_not():
     assert not field["held_out"].where(field["residual"].isnull(), False).any()
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_a_tiny_grid_fitted_whole_keeps_its_noise(seed):
+    rows, columns = np.indices((4, 4))
+    data = grid(v=np.random.default_rng(seed).normal(np.sin(1.1 * (rows + columns)), 0.1))
+    assert 0.03 < ip.fit_field(data, hold_out=0)["std"].mean() < 0.3
+
+
 @pytest.mark.parametrize("model", ["block", "lowrank", "exact", "spi"])
 def test_stations_are_gridded_across_the_dateline(model):
     field = ip.fit_field(buoys(), "sst", model=model)

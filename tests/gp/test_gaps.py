@@ -37,6 +37,5 @@ def test_a_scene_without_gaps_has_no_such_layer(scene):
 @given(st.integers(2, 2000), st.floats(1e-6, 1e6), st.integers(0, 99))
 def test_the_verdict_does_not_depend_on_an_inputs_units(rows, unit, seed):
     X, queries = np.split(np.random.default_rng(seed).normal(size=(rows + 200, 2)), [rows])
-    missing, units = np.full(200, np.nan), np.array([unit, 1])
-    expected = Reach(X)(missing, *queries.T)
-    np.testing.assert_array_equal(Reach(X * units)(missing, *(queries * units).T), expected)
+    units = np.array([unit, 1])
+    np.testing.assert_array_equal(Reach(X * units)(queries * units), Reach(X)(queries))

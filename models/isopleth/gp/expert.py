@@ -11,7 +11,7 @@ from scipy.linalg import solve_triangular
 
 from isopleth.gp.chunks import slices
 from isopleth.gp.kernels import Floats, Integers, compiled, correlation
-from isopleth.gp.search import Hyperparameters
+from isopleth.gp.search import RATIO_PRIOR, Hyperparameters
 
 _BLOCK_VALUES = 24_000  # two blocks of this size fit in a core's own cache
 _LEAST_BLOCK_ROWS = 256
@@ -102,7 +102,8 @@ def solve(basis: Basis, total: Statistics, floor: float | None) -> tuple[Expert,
     noises = (total.squares - (moment**2 / shrunk).sum(axis=1)) / total.weight
     noises = np.maximum(noises, floor or prior.noise)
     costs = total.weight * np.log(noises) + np.log(shrunk / ratios[:, None]).sum(axis=1)
-    best = np.argmin(costs)
+    # With about as many pivots as rows, the likelihood alone would often choose no noise at all.
+    best = np.argmin(costs + ((np.log(ratios) - RATIO_PRIOR[0]) / RATIO_PRIOR[1]) ** 2)
     noise, usual_gap = float(noises[best]), 0.0
     if floor is not None:
         signal = noise / float(ratios[best])

@@ -18,7 +18,7 @@ from isopleth.gp.base import GaussianProcess
 from isopleth.gp.block import DEFAULT_THRESHOLD, BlockGP
 from isopleth.gp.cache import StepCache
 from isopleth.gp.cells import POSITION, choose_inputs, select_time
-from isopleth.gp.gaps import with_gaps
+from isopleth.gp.gaps import reach_of
 from isopleth.gp.holdout import check_share
 from isopleth.gp.scene import Scene
 from isopleth.gp.scoring import Scoring
@@ -89,18 +89,15 @@ def fit_field(
     kernel = kernel or ("matern32" if scene.has_position else "gaussian")
     settings = ModelSettings(model, kernel, n_clusters, rank, complement_threshold, lam, seed)
     check_share(hold_out)
-    # Where the steps end: reading, the survey, the fit, the scores, the second fit.
+    # Where the steps end: reading, the survey, the fit, the scores, the second fit, the layers.
     ends = (0, 0, 0.2, 0.75, 0.9, 1, 1) if scene.lazy else (0, 0.02, 0.05, 0.45, 0.6, 0.7, 1)
     reading, surveying, fitting, scoring, refitting, predicting = (
         part(progress, *each) for each in pairwise(ends)
     )
     scene.prepare(reading)
     survey = Survey(scene, hold_out, seed, part(surveying, 0, 0.5))
-    gaps = survey.totals["usable"] - survey.totals["observed"]
-    fills, compares = (
-        scene.is_table or (scene.has_position and gaps > 0),
-        compare and model != "lowrank",
-    )
+    fills = scene.is_table or (scene.has_position and survey.gaps > 0)
+    compares = compare and model != "lowrank"
     estimator = settings.estimator(scene.groups)
     estimator.check_size(survey.totals["observed" if fills else "training"])
     samples = _samples(survey, settings, fills or compares, part(surveying, 0.5, 1))
@@ -111,27 +108,35 @@ def fit_field(
     comparison = judge.comparison(part(scoring, 0.7, 1)) if compares else None
     if isinstance(estimator, SPIGP):
         tables["links"] = summary.link_records(estimator, scene, samples["training"].cells)
-    filler, grid = None, {}
+    filler, grid = estimator, {}
     if fills:
         filler = _refitted(estimator, survey, samples["observed"], part(refitting, 0, 0.6))
         grid = _gridded(filler, settings, scene, part(refitting, 0.6, 1)) if scene.is_table else {}
 
     if on_model:
-        on_model(filler or estimator)
-    dtype = np.result_type(scene.template.dtype, np.float32)
-    mapper = maps.Mapper(estimator, filler, survey.held_blocks, comparison, dtype)
-    layers = (
-        maps.deferred(mapper, survey) if scene.lazy else maps.predicted(mapper, scene, predicting)
+        on_model(filler)
+
+    reach, dtype = (
+        reach_of(survey, samples["training"]),
+        np.result_type(scene.template.dtype, np.float32),
     )
+    mapper = maps.Mapper(estimator, filler, survey.held_blocks, comparison, reach, dtype)
+    if scene.lazy:
+        layers = maps.deferred(mapper, survey)
+    else:
+        layers = maps.predicted(mapper, scene, predicting)
     field = maps.labelled(layers, scene.template).assign(grid)
-    field = with_gaps(field, survey, samples["training"], part(progress, 1, 1))
-    used = {"target": target, "inputs": scene.inputs, "time": _time_used(scene, time)}
+    used: dict[str, object] = {
+        "target": target,
+        "inputs": scene.inputs,
+        "time": _time_used(scene, time),
+    }
     used |= asdict(settings) | {"hold_out": hold_out, "compare": compare}
     field.attrs = {
         **{key: source.attrs[key] for key in _PROVENANCE if key in source.attrs},
         "job": "field",
         "settings": json.dumps(used, default=lambda number: number.item()),
-        "cells": json.dumps({"observed": survey.totals["observed"], "filled": gaps}),
+        "cells": json.dumps({"observed": survey.totals["observed"], "filled": survey.gaps}),
         **{name: summary.as_json(records) for name, records in tables.items()},
     }
     progress(1.0, "Done")

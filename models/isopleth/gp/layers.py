@@ -15,6 +15,7 @@ from isopleth.errors import InputError
 from isopleth.gp.base import GaussianProcess
 from isopleth.gp.cells import Cells, Mask
 from isopleth.gp.chunks import CHUNKS_PER_TASK, slices
+from isopleth.gp.gaps import Reach
 from isopleth.gp.kernels import Floats, Integers
 from isopleth.gp.scene import Scene, Tile
 from isopleth.gp.scoring import Comparison
@@ -35,6 +36,7 @@ _LONG_NAMES = {
     "cluster": "cluster, from 1; 0 is the complement",
     "held_out": "left out of the fit, to score it",
     "comparison": "top 5% of cells where this model (1) or one low-rank GP (-1) did better",
+    "gap": "filled gap (1), or one whose inputs are unlike any that were fitted (2)",
 }
 _IN_TARGET_UNITS = {"observed", "prediction", "std", "residual"}
 
@@ -44,10 +46,11 @@ class Mapper:
     """All that a task needs to make the layers of a tile."""
 
     model: GaussianProcess
-    filler: GaussianProcess | None
-    """The model for the target's gaps, if it is another."""
+    filler: GaussianProcess
+    """The model for the target's gaps, which may be the same."""
     held_blocks: Mask
     comparison: Comparison | None
+    reach: Reach | None
     dtype: np.dtype[Any]
 
     def blank(self, shape: int | tuple[int, ...]) -> Layers:
@@ -57,7 +60,10 @@ class Mapper:
         layers["cluster"] = np.full(shape, np.nan, np.float32)
         if self.comparison:
             layers["comparison"] = np.zeros(shape, np.int8)
-        return layers | {"held_out": np.zeros(shape, bool)}
+        layers["held_out"] = np.zeros(shape, bool)
+        if self.reach:
+            layers["gap"] = np.zeros(shape, np.int8)
+        return layers
 
     def __call__(self, tile: Tile, fingerprint: Floats | None = None) -> Layers:
         """Predictions wherever the inputs are known, and residuals where the target is too."""
@@ -69,26 +75,29 @@ class Mapper:
             )
         layers = self.blank(len(cells.target))
         layers["held_out"] = self.held_blocks[tile.blocks()] & cells.observed
-        scored = cells.observed if self.filler else cells.usable
         with single_threaded():
-            for rows in _chunks(scored, self.model):
+            for rows in _chunks(cells.observed, self.model):
                 self._predict(cells, rows, layers)
-            for rows in _chunks(cells.usable & ~scored, self.model):
-                X = cells.matrix(rows)
-                mean, variance, _ = (self.filler or self.model).moments(X)
-                layers["prediction"][rows], layers["std"][rows] = mean, np.sqrt(variance)
-                layers["cluster"][rows] = self.model.clusters(X)
+            for rows in _chunks(cells.usable & ~cells.observed, self.model):
+                self._fill(cells, rows, layers)
         return {name: each.reshape(cells.template.shape) for name, each in layers.items()}
 
     def _predict(self, cells: Cells, rows: Integers, layers: Layers) -> None:
         X, y = cells.load(rows)
-        y[~cells.observed[rows]] = np.nan
         mean, variance, layers["cluster"][rows] = self.model.moments(X)
         std, residual = np.sqrt(variance), y - mean
         layers["prediction"][rows], layers["std"][rows] = mean, std
         layers["residual"][rows], layers["normalised_residual"][rows] = residual, residual / std
         if self.comparison:
             layers["comparison"][rows] = self.comparison.marks(X, y, mean)
+
+    def _fill(self, cells: Cells, rows: Integers, layers: Layers) -> None:
+        X = cells.matrix(rows)
+        mean, variance, clusters = self.filler.moments(X)
+        layers["prediction"][rows], layers["std"][rows] = mean, np.sqrt(variance)
+        layers["cluster"][rows] = clusters if self.filler is self.model else self.model.clusters(X)
+        if self.reach:
+            layers["gap"][rows] = self.reach(X)
 
 
 def _chunks(mask: Mask, model: GaussianProcess) -> list[Integers]:
@@ -111,7 +120,7 @@ def deferred(mapper: Mapper, survey: Survey) -> dict[str, Any]:
     scene, name = survey.scene, f"predict-{uuid4().hex}"
     sizes = scene.sizes()
     work = np.empty([len(each) for each in sizes.values()], dtype=object)
-    work.flat = [  # type: ignore[misc]
+    work.flat[:] = [
         {"tile": tile, "fingerprint": count.fingerprint}
         for tile, count in zip(survey.tiles, survey.counts, strict=True)
     ]

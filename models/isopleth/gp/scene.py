@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, reduce
-from operator import getitem
 
 import numpy as np
 import xarray as xr
@@ -79,11 +78,11 @@ class Scene:
 
     def tiles(self, most: int = tiles.TILE_CELLS) -> list[Tile]:
         """Tiles of up to `most` cells or, if those are larger, of one chunk."""
-        shape, blocks = self.template.shape, self._block_terms
-        return [
-            Tile(data, self.target, self.inputs, at, shape, tuple(map(getitem, blocks, at)))
-            for at, data in tiles.cut(self._needed, self.sizes(most))
-        ]
+        made = []
+        for window, data in tiles.cut(self._needed, self.sizes(most)):
+            blocks = tuple(terms[at] for terms, at in zip(self._block_terms, window, strict=True))
+            made.append(Tile(data, self.target, self.inputs, window, self.template.shape, blocks))
+        return made
 
     def whole_table(self) -> Cells:
         """All the rows of a table, which is always in memory."""

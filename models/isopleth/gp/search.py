@@ -15,7 +15,7 @@ _LENGTH_BOUNDS = (np.log(1e-3), np.log(1e3))
 _RATIO_BOUNDS = (np.log(1e-8), np.log(1e3))
 _STARTS = ((3.0, 0.1), (0.7, 0.1), (0.15, 0.1))
 # A wide normal prior on the logs settles what a small sample leaves open.
-_LENGTH_PRIOR, _RATIO_PRIOR = (np.log(2.0), 1.5), (np.log(0.1), 3.0)
+_LENGTH_PRIOR, RATIO_PRIOR = (np.log(2.0), 1.5), (np.log(0.1), 3.0)
 _MOST_STEPS = 40
 _BULK_ROWS = 2000
 
@@ -89,7 +89,7 @@ def search(
     rows = distinct_rows(np.column_stack([X[: 2 * size], y[: 2 * size]]))[:size]
     sample = (X[rows] - origin) / widths, (y[rows] - mean) / np.sqrt(variance)
     n_groups = groups.max() + 1
-    centre, width = np.transpose([_LENGTH_PRIOR] * n_groups + [_RATIO_PRIOR])
+    centre, width = np.transpose([_LENGTH_PRIOR] * n_groups + [RATIO_PRIOR])
     signals: dict[bytes, float] = {}
 
     def objective(logs: Floats) -> tuple[float, Floats]:

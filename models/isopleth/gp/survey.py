@@ -78,6 +78,11 @@ class Survey:
             "held_out": int(sizes[self.held_blocks].sum()),
         }
 
+    @property
+    def gaps(self) -> int:
+        """How many cells lack only the target."""
+        return self.totals["usable"] - self.totals["observed"]
+
     def draw(self, sizes: Mapping[Kind, int], progress: Progress) -> dict[Kind, Sample]:
         """About so many cells of each kind, or all if there are no more."""
         rates = {kind: size / max(self.totals[kind], 1) for kind, size in sizes.items()}

@@ -60,7 +60,7 @@ def write_zarr(result: xr.Dataset, path: Path, progress: Progress) -> None:
     layout, groups = _split(_described(result))
     # Zarr writes in the background. Even on Ctrl-C, wait for it before the folder is removed.
     with ThreadPoolExecutor(1) as writer:
-        writer.submit(layout.to_zarr, path, zarr_format=2, compute=False).result()  # type: ignore[arg-type]
+        writer.submit(layout.to_zarr, path, zarr_format=2, compute=False).result()
         store = zarr.open_group(path, mode="r+", use_consolidated=False)
 
         def put(window: tiles.Window, tile: xr.Dataset) -> None:

@@ -1,5 +1,6 @@
 """Cut arrays into tiles that a task can read alone, whether they are chunked or in memory."""
 
+import sys
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from itertools import accumulate, pairwise, product
 from math import prod
@@ -47,7 +48,15 @@ def cut(data: xr.Dataset, sizes: Sizes) -> list[tuple[Window, xr.Dataset]]:
     """Each tile's place and its data, still unread and with only its own part of Dask's graph."""
     axes = [[slice(*ends) for ends in pairwise([0, *accumulate(each)])] for each in sizes.values()]
     tiles = [(at, data.isel(dict(zip(sizes, at, strict=True)))) for at in product(*axes)]
-    return [(at, dask.optimize(tile)[0]) for at, tile in tiles] if is_lazy(data) else tiles
+    if is_lazy(data) and not _holder(data):  # optimising would lose what was persisted
+        return [(at, dask.optimize(tile)[0]) for at, tile in tiles]
+    return tiles
+
+
+def _holder(data: xr.Dataset) -> Any:
+    """For data that was persisted on a cluster, the client that can fetch it."""
+    distributed = sys.modules.get("distributed")
+    return distributed.get_client() if distributed and distributed.futures_of(data) else None
 
 
 def is_lazy(data: xr.Dataset) -> bool:
@@ -58,7 +67,8 @@ def is_lazy(data: xr.Dataset) -> bool:
 def read(tile: xr.Dataset) -> xr.Dataset:
     """A tile's values. Variables that share their work, as a field's layers do, share it here."""
     try:
-        return tasks.load(tile)  # type: ignore[no-any-return]
+        client = _holder(tile)
+        return tile.compute(scheduler=client) if client else tasks.load(tile)
     except (OSError, RuntimeError) as error:  # the second is NetCDF's
         cause = getattr(error, "strerror", None) or error
         raise InputError(
