@@ -63,7 +63,7 @@ class GeoMap(pn.viewable.Viewer):
     ) -> None:
         super().__init__()
         self.region, self._look = region, look
-        self.figure = twin(linked.figure, 3) if linked else _base(region, land != "none")
+        self.figure: figure = twin(linked.figure, 3) if linked else _base(region, land != "none")
         self._land, self._coast, self._borders = self.figure.renderers
         self._land.level = "underlay" if land == "over" else "image"
         self._coast.level = self._borders.level = "underlay"

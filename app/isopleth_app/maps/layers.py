@@ -91,7 +91,7 @@ class Points:
         if len(self.source.data["x"]) or np.size(lat):
             self.source.data = {"x": self._region.x(lon), "y": np.asarray(lat, float), **columns}
 
-    def on_click(self, callback: Callable[[int], None]) -> None:
+    def on_click(self, callback: Callable[[int], object]) -> None:
         """Call back with the index of the marker nearest to a click, if one is near."""
 
         def clicked(tap: Tap) -> None:

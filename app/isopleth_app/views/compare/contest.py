@@ -55,7 +55,7 @@ class Standings:
     @property
     def by_size(self) -> pd.DataFrame:
         """KSR-VQ's scores at each codebook size that has ended."""
-        return pd.concat(self.sizes.values()).xs(self.online_scoring)
+        return pd.concat(self.sizes.values()).loc[[self.online_scoring]].droplevel(0)
 
     @property
     def waiting(self) -> list[str]:
