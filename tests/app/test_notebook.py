@@ -50,7 +50,7 @@ class Browser:
         self.output._on_msg(self.ref, manager, message | {"content": {"events": [event]}})
 
     def greet(self):
-        model = self.output._greeter._models[self.ref][0]
+        model = self.output.greeter._models[self.ref][0]
         values = {"type": "map", "entries": [["model", model.ref], ["data", "ready"]]}
         data = {"type": "event", "name": "data_event", "values": values}
         self.tell({"kind": "MessageSent", "msg_type": "bokeh_event", "msg_data": data})
@@ -107,7 +107,8 @@ def test_a_job_s_picture_reaches_the_browser_once_that_is_ready(show, table, mon
     assert view.settings["target"] == "pm10"
     assert not browser.received()
     browser.greet()
-    assert '"name":"Figure"' in browser.received()
+    assert '"name":"Figure"' in (received := browser.received())
+    assert "https://cdn" not in received
     view.set(time="2003-02-01")
     assert view.settings["time"].startswith("2003-02-01")
     assert "2003-02-01" in browser.received()

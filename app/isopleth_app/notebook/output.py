@@ -3,8 +3,8 @@
 A server gives each page one event loop. A kernel gives none: cells, the browser's messages and jobs
 each have a thread. Panel would send their changes interleaved, send some before the browser can
 take them, and drop those made to Bokeh's own models. So here the threads take turns, the document
-stays on hold, and each turn's changes go as one message. This uses private hooks of Panel and Bokeh,
-whose releases are pinned.
+stays on hold, and each turn's changes go as one message. This uses private hooks of Panel and
+Bokeh, whose releases are pinned.
 """
 
 from collections.abc import Callable, Iterator
@@ -23,20 +23,12 @@ from isopleth_app.notebook import widgets
 
 
 class Greeter(JSComponent):
-    """Says that the browser has built the output, until it is heard: an early word can be lost."""
+    """Says when the browser has built the output, and which theme JupyterLab has."""
 
     heard = param.Boolean(False)
+    dark = param.Boolean(False)
 
-    _esm = """
-    export function render({model, view}) {
-      function greet(wait) {
-        if (model.heard) return
-        model.send_msg("ready")
-        setTimeout(greet, wait, wait * 1.5)
-      }
-      view.root.ready.then(() => greet(200))
-    }
-    """
+    _esm = "greeter.js"
 
     def _handle_msg(self, message: object) -> None:
         self.heard = True
@@ -52,11 +44,11 @@ class Output(pn.Column):
         self._comm: Any = None
         self._known: set[Any] = set()
         """The Bokeh models that the browser has."""
-        self._greeter = Greeter(width=0, height=0, margin=0)
+        self.greeter = Greeter(width=0, height=0, margin=0)
 
     def fill(self, *parts: Any) -> None:
         """Show these in place of what was there."""
-        self[:] = [*parts, self._greeter]
+        self[:] = [*parts, self.greeter]
 
     @contextmanager
     def turn(self, when: Callable[[], bool] = lambda: True) -> Iterator[None]:
@@ -78,13 +70,15 @@ class Output(pn.Column):
             callback()
 
     def _send(self) -> None:
-        if not (self._greeter.heard and (held := self._document.callbacks._held_events)):
+        if not (self.greeter.heard and self._document.callbacks._held_events):
             return
         # Bokeh's own list of new models will not do: any message from the browser empties it.
         models, known = self._document.models, self._known
+        with models.freeze():
+            widgets.make_offline(set(models) - known)
         self._known = set(models)
         models._new_models = self._known - known
-        widgets.share(models._new_models)
+        held = self._document.callbacks._held_events
         # A model that the browser lacks goes whole, with the change that adds it, or not at all.
         events = [event for event in held if not hasattr(event, "model") or event.model in known]
         self._document.callbacks._held_events = []
@@ -97,12 +91,12 @@ class Output(pn.Column):
             # A Bokeh figure can be in one document only, so an earlier display is let go.
             if self._document:
                 self._cleanup(self._document.roots[0])
-            self._greeter.heard = False
+            self.greeter.heard = False
             return super()._repr_mimebundle_(include, exclude)
 
     def _render_mimebundle(self, model: Any, doc: Document, comm: Any, *rest: Any) -> Any:
         model.tags = [*model.tags, "embedded"]  # Panel sends nothing for a root with this tag.
-        widgets.share(doc.models)
+        widgets.make_offline(list(doc.models))
         bundle, metadata = super()._render_mimebundle(model, doc, comm, *rest)
         bundle["text/html"] = widgets.shared_html() + bundle["text/html"]
         doc.callbacks._held_events = []

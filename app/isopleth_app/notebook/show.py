@@ -65,7 +65,7 @@ class NotebookView:
         self._paper = pmui.Paper(
             height=height, sizing_mode="stretch_width", margin=0, elevation=0, theme_config=THEME
         )
-        self._paper.param.watch(lambda event: setattr(self._look, "dark", event.new), "dark_theme")
+        self._output.greeter.link(self._look, dark="dark")
         with self._output.turn():
             self._output.fill(self._paper, MenuKeys(width=0, height=0, margin=0))
             self._open(job, settings)

@@ -10,6 +10,8 @@ from collections.abc import Iterable
 from functools import cache
 from typing import Any
 
+from bokeh.models import UIElement
+from panel.io.notebook import patch_inline_stylesheets
 from panel_material_ui.base import BUNDLE_PATH, DIST_PATH
 
 _FONTS = (
@@ -38,9 +40,11 @@ def shared_html() -> str:
     )
 
 
-def share(models: Iterable[Any]) -> None:
-    """Have the widgets among these Bokeh models use what `shared_html` holds."""
+def make_offline(models: Iterable[Any]) -> None:
+    """Have these Bokeh models hold their stylesheets, and use what `shared_html` holds."""
     for model in models:
+        if isinstance(model, UIElement):
+            patch_inline_stylesheets(model)
         if getattr(model, "esm", None) == _script():
             model.update(esm=_BORROW, css_bundle=_icon_style())
 
