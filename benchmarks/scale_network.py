@@ -110,7 +110,7 @@ def globe_in_python(path: Path, lam: float | None) -> str:
 
 
 def globe_in_shell(path: Path) -> str:
-    command = [Path(sys.executable).with_name("isopleth"), "network", path]
+    command: list[str | Path] = [Path(sys.executable).with_name("isopleth"), "network", path]
     command += ["--solver", "neighbourhood", "-o", path.with_name("links.graphml")]
     lines = subprocess.run(command, check=True, capture_output=True, text=True).stdout.splitlines()
     return "; ".join(lines[:2])
@@ -118,11 +118,12 @@ def globe_in_shell(path: Path) -> str:
 
 def globe(folder: Path) -> None:
     measured(write_globe, path := folder / "globe.nc")
-    for name, job in {
+    jobs: dict[str, tuple[Any, ...]] = {
         "Python, to NetCDF": (globe_in_python, path, None),
         f"Python, lam={LAM}, to NetCDF": (globe_in_python, path, LAM),
         "the shell, from launch to GraphML": (globe_in_shell, path),
-    }.items():
+    }
+    for name, job in jobs.items():
         usage = measured(*job)
         met = usage.peak_gb < 2 and "64,800 nodes" in usage.result
         report(f"A global grid through {name}", f"{usage}; {usage.result}", "under 2 GB", met)

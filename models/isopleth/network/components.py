@@ -4,13 +4,18 @@ The solution's components are those of the graph |S| > lam (Mazumder and Hastie,
 """
 
 import numpy as np
+from scipy import sparse
 
+from isopleth.network.certificate import Problem
 from isopleth.network.lasso import kernel
 
 # A problem has a fixed cost of a few milliseconds, so small components are solved together.
 _BATCH_NODES = 96
 # A task costs as much again, so it takes batches until it has this many nodes.
 _TASK_NODES = 256
+
+Group = tuple[Problem, sparse.csr_array | None]
+"""All that a task needs to solve some nodes: their problem, and perhaps a precision to start at."""
 
 
 @kernel
@@ -59,3 +64,32 @@ def in_tasks(groups: list[np.ndarray]) -> list[list[np.ndarray]]:
             tasks.append([])
         tasks[-1].append(group)
     return tasks[::-1]
+
+
+def scaled(matrix: sparse.csr_array, scale: np.ndarray) -> sparse.csr_array:
+    """Entry (i, j) times scale[i] scale[j]."""
+    factors = np.repeat(scale, np.diff(matrix.indptr)) * scale[matrix.indices]
+    return sparse.csr_array(
+        (matrix.data * factors, matrix.indices.copy(), matrix.indptr.copy()), matrix.shape
+    )
+
+
+@kernel
+def _correlation_among(covariance: np.ndarray, nodes: np.ndarray, unit: np.ndarray) -> np.ndarray:
+    block = np.empty((len(nodes), len(nodes)))
+    for a in range(len(nodes)):
+        for b in range(len(nodes)):
+            block[a, b] = covariance[nodes[a], nodes[b]] * (unit[a] * unit[b])
+        block[a, a] = 1.0
+    return block
+
+
+def scatter(
+    covariance: np.ndarray, lam: float, start: sparse.csr_array | None, nodes: np.ndarray
+) -> Group:
+    """One group's own problem and start, scaled to unit variances."""
+    unit = covariance.diagonal()[nodes] ** -0.5
+    as_given = len(nodes) == len(covariance) and (unit == 1).all()
+    block = covariance if as_given else _correlation_among(covariance, nodes.astype("u4"), unit)
+    guess = None if start is None else scaled(start[nodes][:, nodes], 1 / unit)
+    return Problem(block, unit, float(lam)), guess

@@ -15,8 +15,8 @@ from scipy import linalg, sparse
 
 from isopleth.errors import InputError, unknown
 from isopleth.network.admm import alternate
-from isopleth.network.certificate import Certificate, Problem, certify
-from isopleth.network.components import in_tasks, split
+from isopleth.network.certificate import Certificate, certify
+from isopleth.network.components import Group, in_tasks, scaled, scatter, split
 from isopleth.network.descent import descend
 from isopleth.network.lasso import kernel
 from isopleth.progress import Progress, part, silent
@@ -26,7 +26,6 @@ SOLVERS = {"bcd": descend, "admm": alternate}
 MOST_NODES = 12_000
 """The largest component. At this size the dense matrices take about 5 GB."""
 
-Group = tuple[Problem, sparse.csr_array | None]
 Solved = tuple[sparse.csr_array, Certificate, int]
 
 
@@ -55,7 +54,7 @@ class GraphicalLassoFit:
     @property
     def partial_correlation(self) -> sparse.csr_array:
         """-P[i, j] / sqrt(P[i, i] P[j, j]), with an empty diagonal."""
-        links = -_scaled(self.precision, self.precision.diagonal() ** -0.5)
+        links = -scaled(self.precision, self.precision.diagonal() ** -0.5)
         links.setdiag(0)
         links.eliminate_zeros()
         return links
@@ -95,7 +94,8 @@ def graphical_lasso(
             "Raise lam, use fewer nodes, or use neighbourhood selection."
         )
     tasks = in_tasks(groups)
-    items = [[_scatter(covariance, lam, warm_start, nodes) for nodes in task] for task in tasks]
+    start = None if warm_start is None else warm_start.precision
+    items = [[scatter(covariance, lam, start, nodes) for nodes in task] for task in tasks]
     solved = run_each(partial(_solve_each, solver, tol, max_iter), items, progress, "Solving")
     return _gather(covariance, lam, tol, list(chain(*tasks)), list(chain(*solved)))
 
@@ -156,34 +156,6 @@ def _checked(correlation: ArrayLike) -> np.ndarray:
     return matrix
 
 
-def _scaled(matrix: sparse.csr_array, scale: np.ndarray) -> sparse.csr_array:
-    factors = np.repeat(scale, np.diff(matrix.indptr)) * scale[matrix.indices]
-    return sparse.csr_array(
-        (matrix.data * factors, matrix.indices.copy(), matrix.indptr.copy()), matrix.shape
-    )
-
-
-@kernel
-def _correlation_among(covariance: np.ndarray, nodes: np.ndarray, unit: np.ndarray) -> np.ndarray:
-    block = np.empty((len(nodes), len(nodes)))
-    for a in range(len(nodes)):
-        for b in range(len(nodes)):
-            block[a, b] = covariance[nodes[a], nodes[b]] * (unit[a] * unit[b])
-        block[a, a] = 1.0
-    return block
-
-
-def _scatter(
-    covariance: np.ndarray, lam: float, warm_start: GraphicalLassoFit | None, nodes: np.ndarray
-) -> Group:
-    """One group's own problem and start, scaled to unit variances."""
-    unit = covariance.diagonal()[nodes] ** -0.5
-    as_given = len(nodes) == len(covariance) and (unit == 1).all()
-    block = covariance if as_given else _correlation_among(covariance, nodes.astype("u4"), unit)
-    guess = None if warm_start is None else _scaled(warm_start.precision[nodes][:, nodes], 1 / unit)
-    return Problem(block, unit, float(lam)), guess
-
-
 def _solve_each(
     solver: str, tol: float, max_iter: int, groups: list[Group], progress: Progress
 ) -> list[Solved]:
@@ -238,7 +210,7 @@ def _gather(
     proofs = [certificate for _, certificate, _ in solved]
     variances = covariance.diagonal()
     return GraphicalLassoFit(
-        precision=_scaled(whole, variances**-0.5),
+        precision=scaled(whole, variances**-0.5),
         lam=float(lam),
         converged=all(
             proof.meets(tol, len(nodes)) for proof, nodes in zip(proofs, groups, strict=True)
