@@ -76,7 +76,7 @@ def _comparison(change: Comparison, remark: str) -> Figure:
 
 
 def _against_chance(axes: Axes, change: Comparison) -> None:
-    shuffled, observed = change.shuffled["turnover"], change.summary.loc["turnover", "observed"]
+    shuffled, observed = change.shuffled["turnover"], change.summary["observed"]["turnover"]
     axes.hist(shuffled, 15, color=CHANGES["kept"], label=f"{len(shuffled)} shuffles")
     axes.axvline(observed, color="#f0308c", label=f"Observed, {observed:.0%}")
     axes.set_xlabel("Turnover, before filters", size=maps.POINTS)

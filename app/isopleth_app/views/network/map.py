@@ -78,13 +78,13 @@ class NetworkMap:
             edges, in_view = strongest(edges, self._most), len(edges)
         self._title.text = words.map_title(self._heading, len(edges), in_view, self._node)
         ends = edges["lat_a"], edges["lon_a"], edges["lat_b"], edges["lon_b"]
+        few = len(edges) < _FEW_LINKS or isinstance(self.nodes, NodeImage)
         if "change" in edges:
-            kind = pd.Index(CHANGES).get_indexer(edges["change"])
+            kind = pd.Index(CHANGES).get_indexer(pd.Index(edges["change"]))
             # A link that comes or goes is a weak one, and would be lost among those that stay.
-            weight = np.where(edges["change"] == "kept", 0.2, 0.5) + (self._node >= 0)
+            weight = np.where(edges["change"] == "kept", 0.2, 0.5) + few / 4 + (self._node >= 0)
             self._links.show(*ends, weight, kind=kind, strong=1)
         else:
-            bold = len(edges) < _FEW_LINKS or isinstance(self.nodes, NodeImage)
-            few = float(edges["partial_correlation"].abs().median()) / 2 if bold else None
-            strong = 0.0 if self._node >= 0 else few
+            strong = float(edges["partial_correlation"].abs().median()) / 2 if few else None
+            strong = 0.0 if self._node >= 0 else strong
             self._links.show(*ends, edges["partial_correlation"], strong=strong)

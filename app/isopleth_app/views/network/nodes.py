@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import astuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -73,7 +74,7 @@ class NodeImage:
     def show(self, scale: Scale, bold: bool, **columns: ArrayLike) -> None:
         """As for dots. The image is pale unless `bold`, so that links and coasts show on it."""
         self._glyph.global_alpha = self._key.bar.scale_alpha = 0.9 if bold else PALE
-        images = {k: [self._cells.picture(v).values] for k, v in columns.items()}
+        images: dict[str, Any] = {k: [self._cells.picture(v).values] for k, v in columns.items()}
         colour = images["colour"][0]
         rgba = scale.rgba(colour)
         rgba[np.isnan(colour) & (self._cells.node >= 0)] = list(bytes.fromhex(_NO_LINKS[1:]))

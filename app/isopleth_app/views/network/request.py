@@ -81,7 +81,7 @@ class Studies:
             anomalies = source.cached(("anomalies", *made), prepare)
         options = _options(asked, anomalies)
         key = anomalies, *options.items()
-        study = self._kept.pop(key, None) or Study(anomalies, options)
+        study = self._kept.pop(key, None) or Study(anomalies, options, progress)
         small = [item for item in self._kept.items() if not item[1].is_large]
         self._kept = dict([*small, (key, study)][-_STUDIES_KEPT:])
         return study, how

@@ -97,10 +97,16 @@ class Sidebar:
         self._path.figure.x_range.update(start=start - LAMBDA_STEP, end=end + LAMBDA_STEP)
         self._notes.text = words.notes(picture)
         self.draw_path(study)
+        if study.path.empty:
+            # Until the path is worked out, the network on screen is the one point known of it.
+            links = math.nan if study.windows else len(picture.layers[0].network.edges)
+            self._path.show([lam], [links], [math.nan], "")
 
     def draw_path(self, study: Study) -> None:
         """Draw as much of the path as is known."""
         path, stars = study.path, study.options["criterion"] == "stars"
+        if path.empty:
+            return
         column, label = ("instability", "Instability") if stars else ("ebic", "EBIC")
         other = (
             path.set_index("lam")[column].astype(float).interpolate("index", limit_area="inside")

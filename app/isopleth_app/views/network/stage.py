@@ -57,18 +57,20 @@ class Stage(pn.viewable.Viewer):
             each.nodes.on_click(clicked)
 
     def __panel__(self) -> pn.layout.ListLike:
-        maps, whole = [each.map for each in self.maps], {"margin": (0, 8), **room(1)}
+        maps = [each.map for each in self.maps]
         aspect, below = maps[0].region.aspect, [self._bars_pane, self._series_pane]
         if not self._compares:
             outer, inner = (pn.Column, pn.Row) if aspect > _CHARTS_BESIDE else (pn.Row, pn.Column)
-            return outer(*maps, inner(*self._others, *below, **room(0.36)), **whole)
+            return outer(
+                *maps, inner(*self._others, *below, **room(0.36)), margin=(0, 8), **room(1)
+            )
         if aspect > THREE_IN_A_ROW:
             corner = pn.Column(self._table, pn.Row(*below, **room(1)), margin=4, **room(1))
             rows = pn.Row(*maps[:2], **room(1)), pn.Row(maps[2], corner, **room(1))
         else:
             table = pn.Column(self._table, **room(1))
             rows = pn.Row(*maps, **room(1)), pn.Row(*below, table, **room(0.34))
-        return pn.Column(*rows, **whole)
+        return pn.Column(*rows, margin=(0, 8, 8, 8), **room(1))
 
     def draw(self, picture: Picture) -> None:
         """Send the browser a picture's data, and nothing else."""
@@ -110,7 +112,8 @@ class Stage(pn.viewable.Viewer):
 
     def _draw_change(self, picture: Picture) -> None:
         change, result, shown = self.maps[2], picture.result, picture.passing
-        change.show_links(shown.edges, picture.settings["node"], "The change", self._zoom.window)
+        node, window = picture.settings["node"], self._zoom.window
+        change.show_links(shown.edges, node, "Gained, lost and kept", window)
         gain = shown.nodes["degree_second"] - shown.nodes["degree_first"]
         scale = Scale.diverging("Change in degree", gain.abs().max())
         # Maps that share a zoom must be of one size, so all three have a colour bar or none.

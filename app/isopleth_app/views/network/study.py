@@ -32,7 +32,9 @@ class Study:
     never changed in place.
     """
 
-    def __init__(self, anomalies: Anomalies, options: Mapping[str, Any]) -> None:
+    def __init__(
+        self, anomalies: Anomalies, options: Mapping[str, Any], progress: Progress
+    ) -> None:
         self.anomalies, self.options = anomalies, options
         self.method = Method(options["solver"], options["rule"])
         self.compares, self.windows = "first" in options, list[np.ndarray]()
@@ -46,6 +48,8 @@ class Study:
         elif "window" in options:
             self.windows = sliding_windows(anomalies, options["window"], options.get("stride"))
             self.sample = anomalies.take(self.windows[len(self.windows) // 2])
+        if self.method.dense:
+            self.sample.correlate(progress)  # For a long record it is slow, and can be cancelled.
         self.low, self.high = lambda_range(self.sample, self.method)
         self.reason = ""
         self._chosen: float | None = None
@@ -67,7 +71,7 @@ class Study:
         solve = partial(job, self.anomalies, lam=lam, resamples=resamples, **self.options)
         found = self._cached((lam, resamples), lambda: solve(progress=progress))
         if self.is_large and self.sample is self.anomalies:
-            self._path = {lam: {"lam": lam, "links": len(found.edges)}} | self._path
+            self._path = {lam: {"lam": lam, "links": len(found.edges)}, **self._path}
         return found
 
     def is_quick(self, lam: float, resamples: int) -> bool:

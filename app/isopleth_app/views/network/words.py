@@ -32,19 +32,15 @@ def map_title(heading: str, drawn: int, in_view: int | None, node: int) -> str:
     >>> map_title("1982", 3000, 41_000, -1)
     '1982: strongest 3,000 of 41,000 links in view'
     """
-    count = _links(drawn)
     if node >= 0:
-        count += " at the chosen node"
-    elif in_view is not None:
-        count = f"{'all' if drawn == in_view else f'strongest {drawn:,} of'} {_links(in_view)}"
-        count += " in view"
-    if heading:
-        return f"{heading}: {count}"
-    if node >= 0:
-        return f"{count}. Click it again to let go."
-    if in_view is not None:
-        return f"{count.capitalize()}. " + ("Zoom in for more." if drawn < in_view else _CLICK)
-    return _CLICK if drawn else "Lower lambda, or loosen the filters, to see links."
+        count, hint = f"{_links(drawn)} at the node", "Click it again to let go."
+    elif in_view is None:
+        count, hint = _links(drawn), _CLICK if drawn else "Lower lambda, or loosen the filters."
+    elif drawn < in_view:
+        count, hint = f"strongest {drawn:,} of {_links(in_view)} in view", "Zoom in for more."
+    else:
+        count, hint = f"all {_links(drawn)} in view", _CLICK
+    return f"{heading}: {count}" if heading else f"{count.capitalize()}. {hint}"
 
 
 def change_table(picture: Picture) -> dict[str, Any]:
