@@ -1,6 +1,7 @@
 """The maps of a field: a fitted model applied to every cell, a tile at a time."""
 
-from dataclasses import dataclass
+from collections.abc import Hashable
+from dataclasses import dataclass, replace
 from functools import partial
 from operator import getitem
 from typing import Any
@@ -20,7 +21,7 @@ from isopleth.gp.kernels import Floats, Integers
 from isopleth.gp.scene import Scene, Tile
 from isopleth.gp.scoring import Comparison
 from isopleth.gp.survey import Survey
-from isopleth.io.tiles import fill
+from isopleth.io.tiles import fill, lazy_variables, with_values
 from isopleth.progress import Progress
 from isopleth.tasks import in_order
 from isopleth.threads import single_threaded
@@ -124,16 +125,27 @@ def deferred(mapper: Mapper, survey: Survey) -> dict[str, Any]:
         {"tile": tile, "fingerprint": count.fingerprint}
         for tile, count in zip(survey.tiles, survey.counts, strict=True)
     ]
-    empty = mapper.blank((0,) * work.ndim)
-    tiles = da.from_array(work, chunks=1, name=False).map_blocks(
-        partial(_one_tile, mapper), name=name, chunks=tuple(sizes.values()), meta=work[:0]
+    # Dask sees the inputs, so it reads each once and keeps those that were persisted.
+    inputs = {k: v.chunk(sizes).data for k, v in lazy_variables(scene.needed, list(sizes)).items()}
+    tiles = da.map_blocks(
+        partial(_one_tile, mapper, list(inputs)),
+        da.from_array(work, chunks=1, name=False),
+        *inputs.values(),
+        name=name,
+        chunks=tuple(sizes.values()),
+        meta=work[:0],
     )
+    empty = mapper.blank((0,) * work.ndim)
     layers = {k: tiles.map_blocks(getitem, k, meta=meta) for k, meta in empty.items()}
     return {"observed": scene.template.variable.astype(mapper.dtype).chunk(sizes).data, **layers}
 
 
-def _one_tile(mapper: Mapper, work: NDArray[np.object_]) -> Layers:
-    return mapper(**work.item())
+def _one_tile(
+    mapper: Mapper, names: list[Hashable], work: NDArray[np.object_], *values: NDArray[Any]
+) -> Layers:
+    tile = work.item()["tile"]
+    data = with_values(tile.data, dict(zip(names, values, strict=True)))
+    return mapper(replace(tile, data=data), work.item()["fingerprint"])
 
 
 def describe(layer: str, target: xr.DataArray) -> dict[str, str]:

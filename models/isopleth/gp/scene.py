@@ -74,12 +74,12 @@ class Scene:
 
     def sizes(self, most: int = tiles.TILE_CELLS) -> tiles.Sizes:
         """The lengths of its tiles."""
-        return tiles.tile_sizes(self._needed, self.template.dims, min(most, tiles.TILE_CELLS))
+        return tiles.tile_sizes(self.needed, self.template.dims, min(most, tiles.TILE_CELLS))
 
     def tiles(self, most: int = tiles.TILE_CELLS) -> list[Tile]:
         """Tiles of up to `most` cells or, if those are larger, of one chunk."""
         made = []
-        for window, data in tiles.cut(self._needed, self.sizes(most)):
+        for window, data in tiles.cut(self.needed, self.sizes(most)):
             blocks = tuple(terms[at] for terms, at in zip(self._block_terms, window, strict=True))
             made.append(Tile(data, self.target, self.inputs, window, self.template.shape, blocks))
         return made
@@ -102,7 +102,7 @@ class Scene:
         )
 
     @cached_property
-    def _needed(self) -> xr.Dataset:
+    def needed(self) -> xr.Dataset:
         """Only what tasks read, since it may travel to them."""
         placing = ("lat", "lon", "y", "x", "spatial_ref") if self.has_position else ()
         data = self.data.drop_vars(set(self.data.coords) - {*self.inputs, *placing})

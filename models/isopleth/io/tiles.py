@@ -90,16 +90,27 @@ def gathered(
     data: xr.Dataset, dims: Sequence[Hashable], progress: Progress, step: str
 ) -> xr.Dataset:
     """The data in memory, read by tasks."""
-    lazy = {k: v for k, v in data.variables.items() if v.chunks and v.dims == tuple(dims)}
+    lazy = lazy_variables(data, dims)
     if lazy:
         arrays = {name: np.empty(each.shape, each.dtype) for name, each in lazy.items()}
         source = xr.Dataset(lazy, attrs=data.attrs)
         for window, tile in each_tile(source, tile_sizes(source, dims), progress, step):
             fill(arrays, window, tile.variables)
-        data = data.copy()
-        for name, values in arrays.items():
-            data.variables[name].data = values
+        data = with_values(data, arrays)
     return data.compute()
+
+
+def lazy_variables(data: xr.Dataset, dims: Sequence[Hashable]) -> dict[Hashable, xr.Variable]:
+    """The Dask variables and coordinates that have just these dimensions."""
+    return {k: v for k, v in data.variables.items() if v.chunks and v.dims == tuple(dims)}
+
+
+def with_values(data: xr.Dataset, arrays: Mapping[Hashable, Any]) -> xr.Dataset:
+    """A copy in which these variables or coordinates hold other arrays."""
+    data = data.copy()
+    for name, values in arrays.items():
+        data.variables[name].data = values
+    return data
 
 
 def fill(arrays: Mapping[Any, Any], window: Window, tile: Mapping[Any, Any]) -> None:
