@@ -4,6 +4,7 @@ import argparse
 import tempfile
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -41,6 +42,15 @@ def seconds_until(tab: Tab, condition: Callable[[], object], start: float) -> fl
     return time.perf_counter() - start
 
 
+def in_url(tab: Tab, text: str) -> bool:
+    """A setting reaches the URL with its picture."""
+    return text in tab.page.url
+
+
+def _redrawn(tab: Tab, tiles: object) -> bool:
+    return bool(tab.page.evaluate(_TILES) != tiles)
+
+
 def is_preview(tab: Tab) -> bool:
     """Whether the headline says that the maps are from a sample."""
     return bool(tab.page.get_by_role("term").filter(has_text="Preview").count())
@@ -49,7 +59,7 @@ def is_preview(tab: Tab) -> bool:
 def stages(tab: Tab, drawn: str) -> tuple[float, float]:
     """Seconds from now to the first map, which puts `drawn` in the URL, and to the full one."""
     start = time.perf_counter()
-    first = seconds_until(tab, lambda: drawn in tab.page.url, start)
+    first = seconds_until(tab, partial(in_url, tab, drawn), start)
     return first, seconds_until(tab, lambda: not is_preview(tab), start)
 
 
@@ -59,7 +69,7 @@ def answer_seconds(tab: Tab) -> float:
     for cluster in 1, 2, 3:
         tab.page.get_by_role("grid", name="Clusters").get_by_text(str(cluster), exact=True).click()
         lit, start = f"&cluster={cluster}", time.perf_counter()
-        times.append(seconds_until(tab, lambda lit=lit: lit in tab.page.url, start))
+        times.append(seconds_until(tab, partial(in_url, tab, lit), start))
     return float(np.median(times))
 
 
@@ -71,7 +81,7 @@ def zoom_and_pan(tab: Tab) -> tuple[float, float]:
     for turn in [-300] * 3 + [300] * 2:
         before, start = tab.page.evaluate(_TILES), time.perf_counter()
         tab.page.mouse.wheel(0, turn)
-        zooms.append(seconds_until(tab, lambda was=before: tab.page.evaluate(_TILES) != was, start))
+        zooms.append(seconds_until(tab, partial(_redrawn, tab, before), start))
     tab.page.mouse.down()
     start = time.perf_counter()
     for step in range(20):

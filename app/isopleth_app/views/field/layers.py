@@ -47,7 +47,7 @@ class Layer:
     opacity: Floats | None = None
     squared: bool = False
     """Whether the cells are to be squared. Squaring only those on screen saves a copy."""
-    rgb: list[tuple[NDArray[Any], float, float]] | None = None
+    rgb: list[tuple[NDArray[Any], Floats]] | None = None
     """For a colour image, each channel's cells, and the values that are dark and bright."""
     links: pd.DataFrame | None = None
 
@@ -56,7 +56,7 @@ class Layer:
         assert self.cells is not None
         values = pick(self.cells, cells) ** (2 if self.squared else 1)
         if self.rgb is not None:
-            shares = [(pick(band, cells) - low) / (high - low or 1) for band, low, high in self.rgb]
+            shares = [(pick(band, cells) - a) / (b - a or 1) for band, (a, b) in self.rgb]
             rgba = np.stack([*shares, np.isfinite(sum(shares))], axis=-1)
             return values, (255 * np.nan_to_num(rgba).clip(0, 1) ** 0.8).astype(np.uint8)
         assert self.scale
@@ -154,7 +154,7 @@ def colour_layer(subject: Subject, data: xr.Dataset, bands: list[str]) -> Layer:
     """Three bands as red, green and blue, each stretched over its usual range."""
     channels = [np.ravel(data[name]) for name in bands]
     title = "True colour" if bands == subject.true_colour else ", ".join(bands)
-    rgb = [(band, *_usual_range(band).tolist()) for band in channels]
+    rgb = [(band, _usual_range(band)) for band in channels]
     return Layer(title, None, np.ravel(data[subject.target]), rgb=rgb)
 
 

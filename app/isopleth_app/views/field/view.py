@@ -8,20 +8,19 @@ import panel as pn
 from isopleth.progress import Progress
 from isopleth_app.library import Library
 from isopleth_app.look import Look
-from isopleth_app.parts.layout import plotted, room
-from isopleth_app.parts.table import Table
+from isopleth_app.parts.layout import room
 from isopleth_app.parts.text import Readout
 from isopleth_app.views.base import View
-from isopleth_app.views.field import tables
 from isopleth_app.views.field.atlas import Atlas
-from isopleth_app.views.field.charts import Calibration, InputSpace
 from isopleth_app.views.field.choices import Choices
 from isopleth_app.views.field.excerpts import Excerpts
 from isopleth_app.views.field.fits import Fit, Fitter, Shown
 from isopleth_app.views.field.refiner import Refiner
 from isopleth_app.views.field.settings import FieldSettings
+from isopleth_app.views.field.side import Side
 from isopleth_app.views.field.sidebar import Sidebar
 from isopleth_app.views.field.subject import Subject
+from isopleth_app.views.field.tables import headlines
 
 
 class FieldView(View):
@@ -40,14 +39,8 @@ class FieldView(View):
         self._controls = Sidebar(self.settings, self._datasets(), self._step)
         self.sidebar[:] = self._controls.parts
         self._readout = Readout()
-        self._scores = Table(label="Scores", sizing_mode="stretch_width", height=72, margin=4)
-        self._clusters = Table(label="Clusters", selectable=True, margin=4, **room(1))
-        self._clusters.param.watch(self._row_clicked, "clicked")
-        self._space, self._calibration = InputSpace(), Calibration()
-        charts = plotted(self._space.figure, 1.15), plotted(self._calibration.figure)
-        side = self._scores, self._clusters, pn.Row(*charts, **room(1))
-        self._side = pn.Column(*side, visible=False, margin=(0, 0, 0, 10), **room(1))
-        self._stage = pn.Row(pn.Spacer(), self._side, margin=(0, 8, 4, 8), **room(1))
+        self._side = Side(self._light)
+        self._stage = pn.Row(pn.Spacer(), self._side.column, margin=(0, 8, 4, 8), **room(1))
         self.body[:] = [self._readout, self._stage]
 
     def refresh(self) -> None:
@@ -83,23 +76,18 @@ class FieldView(View):
     def _show(self, shown: Shown) -> None:
         if self.runner.busy:
             return
-        fit, cluster, axes = shown.fit, shown.settings["cluster"], shown.settings["axes"]
-        self.adopt(cluster=cluster, axes=axes)
-        if not self.atlas or self.atlas.subject is not fit.subject:
+        self.adopt(cluster=shown.settings["cluster"], axes=shown.settings["axes"])
+        if not self.atlas or self.atlas.subject is not shown.fit.subject:
             if self.atlas:
                 self.atlas.close()
-            self.atlas = Atlas(fit.subject, self.look, self._light)
+            self.atlas = Atlas(shown.fit.subject, self.look, self._light)
         self.atlas.draw(shown)
         # Drawn first: each change to a plot that is on the page makes Bokeh walk the whole page.
         if self._stage[0] is not self.atlas.grid:
             self._stage[0] = self.atlas.grid
         self._controls.suit_fit(shown)
-        self._side.visible = shown.settings["charts"]
-        self._readout.items = tables.headlines(shown)
-        self._scores.param.update(tables.score_table(shown))
-        self._clusters.param.update(tables.cluster_table(shown))
-        self._space.show(fit.points, axes if len(axes) == 2 else fit.usual_axes, cluster)
-        self._calibration.show(fit.calibration, shown.calibration, cluster)
+        self._readout.items = headlines(shown)
+        self._side.show(shown)
         self.shown, self.query = shown, self.settings.query()
         self._refiner.start(shown)
 
@@ -109,10 +97,6 @@ class FieldView(View):
     def _step(self, steps: int) -> None:
         if self._subject and self._subject.times and self.settings.time:
             self.settings.propose(time=self._subject.beside(self.settings.time, steps))
-
-    def _row_clicked(self, _: object) -> None:
-        if self.shown:
-            self._light(int(self.shown.fit.clusters.index[self._clusters.clicked]))
 
     def _light(self, cluster: int) -> None:
         """Light a cluster up, or put it out. The clusters of a stale picture mean nothing."""
