@@ -96,7 +96,8 @@ def test_bad_values_in_the_url_are_named_and_the_page_goes_on(visit, server):
     tab = drawn(visit(server, urlencode(bad | {"dataset": "../secret.csv", "tab": "nope"})))
     for cause in "Codebook size", "5,000", "Learning rate", HOSTILE, "'soon'", "secret.csv", "nope":
         assert cause in tab.alert()
-    tab.press("Dismiss")
+    while (dismiss := tab.page.get_by_role("button", name="Dismiss")).count():
+        dismiss.first.press("Enter")
     date = tab.readout()[0]
     tab.press("Step forward")
     tab.until(lambda: tab.readout()[0] > date)
