@@ -1,3 +1,4 @@
+import re
 from urllib.parse import urlsplit
 
 import numpy as np
@@ -7,6 +8,7 @@ import xarray as xr
 
 import isopleth as ip
 from tests.browser.driving import serve
+from tests.browser.test_keyboard import keys, open_menu, tab_to
 
 HOSTILE = "<img src=x onerror=alert(1)>"
 
@@ -169,6 +171,24 @@ def test_a_fine_grid_is_an_image_under_the_strongest_links_in_view(visit, server
     enter(tab, "Region", "0,40,50,110")
     tab.until(lambda: "region=" in tab.page.url)
     assert "node=" not in tab.page.url
+
+
+def test_a_network_is_explored_by_keys_alone(visit, server):
+    tab = drawn(visit(server, "tab=network&lam=0.8&coarsen=2"))
+    open_menu(tab, "Show")
+    keys(tab, "ArrowDown", "Enter")
+    tab.until(lambda: "mode=windows" in tab.page.url)
+    tab_to(tab, tab.slider("Lambda"))
+    keys(tab, "ArrowRight")
+    tab.until(lambda: "lam=0.81" in tab.page.url)
+    tab_to(tab, tab.page.get_by_role("button", name="More"))
+    keys(tab, "Enter")
+    open_menu(tab, re.compile("^Node"))
+    keys(tab, "ArrowDown", "Enter")
+    tab.until(lambda: "node=0" in tab.page.url)
+    tab_to(tab, tab.page.get_by_role("button", name="Play", exact=True))
+    keys(tab, "Enter")
+    tab.until(lambda: "frame=" in tab.page.url)
 
 
 def test_two_periods_of_a_launch_file_show_the_planted_change(visit, tmp_path):

@@ -10,6 +10,7 @@ from isopleth import geo
 from isopleth.network.anomalies import Anomalies
 from isopleth_app.parts import controls
 from isopleth_app.parts.controls import Control
+from isopleth_app.parts.fold import folded
 from isopleth_app.parts.text import Caption
 from isopleth_app.views.network import words
 from isopleth_app.views.network.charts import LinkCurve
@@ -121,7 +122,7 @@ class Sidebar:
         boxes = self._text(left, "auto", (7, 4, 7, 14)), self._text(right, "auto", (7, 14, 7, 4))
         return pn.Row(*boxes, sizing_mode="stretch_width", visible=False)
 
-    def _more(self) -> pmui.Details:
+    def _more(self) -> pn.Column:
         settings = self._settings
         rare = [
             self._node,
@@ -135,5 +136,4 @@ class Sidebar:
             *(controls.select(settings, name) for name in ("rank", "criterion", "solver")),
             self._rule,
         ]
-        options = {"collapsed": True, "sizing_mode": "stretch_width", "margin": (4, 14)}
-        return pmui.Details(*rare, title="More", **options)
+        return folded("More", *rare)
