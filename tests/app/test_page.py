@@ -5,12 +5,13 @@ _SCRIPT = """
 import sys
 import isopleth_app.page
 from isopleth_app.views import JOBS, view_class
-from panel.custom import JSComponent
+from panel.custom import ReactiveESM
+from param import descendents
 
 assert "sklearn" not in sys.modules
-known = set(JSComponent.__subclasses__())
+known = set(descendents(ReactiveESM))
 assert [view_class(job).job for job in JOBS] == list(JOBS)
-assert not (late := set(JSComponent.__subclasses__()) - known), late
+assert not (late := set(descendents(ReactiveESM)) - known), late
 """
 
 

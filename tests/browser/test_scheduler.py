@@ -54,7 +54,7 @@ def test_an_upload_is_fitted_on_the_workers_and_can_be_cancelled(
         try:
             tab.go(job)
             tab.until(lambda: "isopleth" in str(cluster.processing()))
-            assert tab.page.get_by_role("progressbar", name="Progress").is_visible()
+            tab.page.get_by_role("progressbar", name="Progress").wait_for()
             tab.press("Cancel")
             assert "Cancelled" in tab.alert()
         finally:

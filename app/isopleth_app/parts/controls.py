@@ -19,6 +19,13 @@ BOX = {"stylesheets": [_LABEL, "input { padding-block: 6px !important; }"]}
 """Makes a text box as high as a menu."""
 
 
+class Notched(pmui.DiscreteSlider):
+    """Its parent sends `value_throttled` as a value, and reads any echo as a notch's number."""
+
+    def _process_param_change(self, msg: dict[str, Any]) -> dict[str, Any]:
+        return super()._process_param_change({k: msg[k] for k in msg if k != "value_throttled"})
+
+
 class Control(pn.viewable.Viewer):
     """A widget that shows a setting, and proposes changes to it."""
 
@@ -84,7 +91,7 @@ def slider(settings: Settings, name: str, step: float) -> Control:
 def notched(settings: Settings, name: str, notches: Sequence[float]) -> Control:
     """A slider over the given values, for a range that spans decades."""
     options = {"options": list(notches), "value": notches[0], "formatter": "%.4g"}
-    return Control(settings, name, pmui.DiscreteSlider, margin=(2, 14), **options)
+    return Control(settings, name, Notched, margin=(2, 14), **options)
 
 
 def switch(settings: Settings, name: str) -> Control:
