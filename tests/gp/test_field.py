@@ -215,7 +215,7 @@ def test_a_large_scene_needs_little_more_memory_than_its_result(olinda):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ({"target": "Heat"}, "Did you mean 'heat'"),
+        ({"target": "haet"}, "Did you mean 'heat'"),
         ({}, "Name the target"),
         ({"target": "heat", "inputs": ["heat"]}, "cannot be an input"),
         ({"target": "heat", "inputs": ["c"]}, "no variable 'c'"),

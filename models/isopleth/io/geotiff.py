@@ -10,11 +10,11 @@ from rasterio.windows import Window
 
 from isopleth.errors import InputError
 from isopleth.io.atomic import cause_of_failure
+from isopleth.io.rasters import GDAL_CACHE_BYTES
 from isopleth.io.tiles import each_tile, tile_sizes
 from isopleth.io.writers import WRITING, mapped, provenance
 from isopleth.progress import Progress
 
-_CACHE_BYTES = 256_000_000  # GDAL would hold written blocks in up to 5% of the machine's memory
 _LAYOUT = {"tiled": True, "interleave": "band", "compress": "deflate", "zlevel": 1}
 
 
@@ -33,7 +33,7 @@ def write_geotiff(result: xr.Dataset, path: Path, progress: Progress) -> None:
     bands = data.drop_vars(list(data.coords))
     try:
         with (
-            rasterio.Env(GDAL_CACHEMAX=_CACHE_BYTES),
+            rasterio.Env(GDAL_CACHEMAX=GDAL_CACHE_BYTES),
             rasterio.open(path, "w", "GTiff", BIGTIFF="IF_SAFER", **profile, **_LAYOUT) as raster,
         ):
             raster.update_tags(**provenance(result.attrs))

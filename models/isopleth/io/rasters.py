@@ -1,5 +1,6 @@
 """GeoTIFF and MODIS HDF4 as Datasets on y and x, with a coordinate reference system."""
 
+import os
 import re
 import warnings
 from pathlib import Path
@@ -16,6 +17,9 @@ from isopleth.io import untrusted
 from isopleth.io.files import File, check_cells
 from isopleth.io.netcdf import chunked
 from isopleth.io.options import ReadOptions
+
+GDAL_CACHE_BYTES = 256_000_000
+"""GDAL would keep the blocks that it reads or writes in up to 5% of the machine's memory."""
 
 _BAND_IN_NAME = re.compile(r"(?:^|[_.-])b(?:and)?_?0*(\d+a?)(?=$|[_.-])", re.I)
 
@@ -51,6 +55,8 @@ def _bands(file: File, options: ReadOptions) -> list[xr.DataArray]:
             has_mask = MaskFlags.per_dataset in meta.mask_flag_enums[0]
     raster = rioxarray.open_rasterio(file.path, driver="GTiff", cache=False)
     assert isinstance(raster, xr.DataArray)
+    if raster.nbytes > GDAL_CACHE_BYTES and "GDAL_CACHEMAX" not in os.environ:
+        rasterio.env.set_gdal_config("GDAL_CACHEMAX", GDAL_CACHE_BYTES)
     bands = []
     for i, (title, units, scale, offset) in enumerate(about):
         band = raster.isel(band=i, drop=True)
