@@ -79,7 +79,7 @@ def test_each_view_gives_its_job_s_result_on_a_user_s_own_data(show, table):
     np.testing.assert_array_equal(replay.result.prediction, expected.prediction)
 
     compared = show(table, "compare", methods="last_value").result
-    assert compared.sizes["method"] == 2
+    assert list(compared.model) == ["ksrvq", "last_value"]
 
     scene = ip.datasets.load("olinda").isel(x=slice(40), y=slice(40))
     field = show(scene, "field", target="band_5", inputs=("band_3", "band_4"), n_clusters=2).result
