@@ -8,6 +8,7 @@ from urllib.parse import parse_qs, urlencode
 
 import panel as pn
 import panel_material_ui as pmui
+from panel.io.resources import LOCAL_DIST
 from panel.util import edit_readonly
 
 from isopleth.errors import unknown
@@ -95,6 +96,8 @@ class Dashboard:
         served = pn.state.curdoc and pn.state.curdoc.session_context
         if served:
             pn.state.on_session_destroyed(self._close)
+            # If the browser is slow to connect, its session is made anew with styles from a CDN.
+            pn.state.curdoc.template_variables.setdefault("dist_url", LOCAL_DIST)
         if served and self._job not in imported:  # the browser loads the page meanwhile
             self._loader.submit(lambda _: view_class(self._job), lambda _: self._open(query))
         else:

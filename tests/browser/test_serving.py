@@ -18,7 +18,8 @@ from tests.browser.test_export import saved
 TRICK, FORMULA = "<img src=x onerror=alert(1)>", "=1+1"
 COMMANDS = {
     "isopleth": "isopleth",
-    "panel": "panel serve app --check-unused-sessions 500 --unused-session-lifetime 8000",
+    # Each session expires before its browser has connected, as it does over a slow link.
+    "panel": "panel serve app --check-unused-sessions 100 --unused-session-lifetime 100",
 }
 _HAS_LAND = """() => [...Bokeh.index.all_views()].some(view => view.el?.checkVisibility() &&
   view.model.renderers?.some(each => each.visible && each.data_source?.data.xs?.flat(4).length))"""
@@ -54,7 +55,7 @@ def test_every_tab_draws_its_land_offline_and_shows_names_as_text(offline, visit
     for job in JOBS:
         tab.go(job)
         tab.until(lambda job=job: f"tab={job}&dataset=upload" in tab.page.url)
-        assert tab.settle().page.get_by_role("combobox").filter(has_text=TRICK).count()
+        assert tab.settle().page.get_by_text(TRICK).filter(visible=True).count()
         assert job == "compare" or tab.page.evaluate(_HAS_LAND)
         if job == "replay":
             tab.choose("Station to chart", FORMULA)
