@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Hashable, Iterator, Mapping, Sequence
-from itertools import accumulate, pairwise, product
+from itertools import accumulate, pairwise
 from math import prod
 from typing import Any
 
@@ -46,10 +46,13 @@ def _largest(chunks: Sequence[Sequence[int]]) -> int:
 
 def cut(data: xr.Dataset, sizes: Sizes) -> list[tuple[Window, xr.Dataset]]:
     """Each tile's place and its data, still unread and with only its own part of Dask's graph."""
-    axes = [[slice(*ends) for ends in pairwise([0, *accumulate(each)])] for each in sizes.values()]
-    tiles = [(at, data.isel(dict(zip(sizes, at, strict=True)))) for at in product(*axes)]
-    if is_lazy(data) and not _holder(data):  # optimising would lose what was persisted
-        return [(at, dask.optimize(tile)[0]) for at, tile in tiles]
+    prunes = is_lazy(data) and not _holder(data)  # pruning would lose what was persisted
+    tiles: list[tuple[Window, xr.Dataset]] = [((), data)]
+    for dim, lengths in sizes.items():  # an axis at a time, as pruning costs the graph's size
+        spans = [slice(*ends) for ends in pairwise([0, *accumulate(lengths)])]
+        tiles = [((*at, span), tile.isel({dim: span})) for at, tile in tiles for span in spans]
+        if prunes:
+            tiles = [(at, dask.optimize(tile)[0]) for at, tile in tiles]
     return tiles
 
 
