@@ -6,6 +6,7 @@ Each frame waits for the page to finish drawing, so the film is the same on any 
 import os
 import tempfile
 from collections.abc import Callable
+from functools import partial
 from io import BytesIO
 from pathlib import Path
 
@@ -56,11 +57,11 @@ class Film:
         handle = self.tab.slider(slider)
         for count in steps:
             value = float(handle.input_value()) + count * float(handle.get_attribute("step") or 1)
-            self.take(lambda value=value: handle.fill(f"{value:.6g}"), milliseconds)
+            self.take(partial(handle.fill, f"{value:.6g}"), milliseconds)
 
     def save(self, path: Path) -> None:
         """Write a GIF. A scene has one palette, so that what holds still in it is stored once."""
-        (width, height), frames = FILM_SIZE, []
+        (width, height), frames = FILM_SIZE, list[Image.Image]()
         for scene in self.scenes:
             boxes = [(0, i * height, width, (i + 1) * height) for i in range(len(scene))]
             sheet = Image.new("RGB", (width, height * len(scene)))
