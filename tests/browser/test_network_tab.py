@@ -109,6 +109,8 @@ def test_a_clicked_node_the_filters_and_the_matrices(visit, server):
     assert len(tab.data("series")["anomaly"]) == 50
     tab.page.mouse.click(*tab.pixel(lon % 360, lat))
     tab.until(lambda: "node=" not in tab.page.url)
+    series = "[...Bokeh.documents[0].all_models].find(m => m.title?.text?.text?.includes('s.d.'))"
+    tab.until(lambda: not tab.page.evaluate(f"{series}.visible"))
 
     tab.slider("Least stability").press("End")
     tab.slider("Shortest link").press("PageUp")

@@ -38,7 +38,6 @@ class Stage(pn.viewable.Viewer):
         self.maps = [NetworkMap(n, nodes, cells, b) for n, b in zip(names, bases, strict=True)]
         self._zoom = Zoom(region, self._follow)
         self._series = charts.Series()
-        self._series_pane = plotted(self._series.figure)
         if compares:
             labels = "Shuffles", "Observed"
             self._bars = charts.Histogram("shuffles", "Turnover against chance", "0%", labels)
@@ -50,20 +49,18 @@ class Stage(pn.viewable.Viewer):
             self._bars = charts.Histogram("lengths", "Link length (km)", "0,0", labels)
             self._course = charts.LinkCurve("windows", "Through time, before filters", dated=True)
             self._degrees = charts.Histogram("degrees", "Links at a node", "0,0", ("Nodes", "Mean"))
-            self._others = plotted(self._course.figure), plotted(self._degrees.figure)
-        self._bars_pane = plotted(self._bars.figure)
         for each in self.maps:
             self._zoom.follow(each.map.figure)
             each.nodes.on_click(clicked)
 
     def __panel__(self) -> pn.layout.ListLike:
         maps = [each.map for each in self.maps]
-        aspect, below = maps[0].region.aspect, [self._bars_pane, self._series_pane]
+        aspect = maps[0].region.aspect
+        below = [plotted(self._bars.figure), plotted(self._series.figure)]
         if not self._compares:
+            others = plotted(self._course.figure), plotted(self._degrees.figure)
             outer, inner = (pn.Column, pn.Row) if aspect > _CHARTS_BESIDE else (pn.Row, pn.Column)
-            return outer(
-                *maps, inner(*self._others, *below, **room(0.36)), margin=(0, 8), **room(1)
-            )
+            return outer(*maps, inner(*others, *below, **room(0.36)), margin=(0, 8), **room(1))
         if aspect > THREE_IN_A_ROW:
             corner = pn.Column(self._table, pn.Row(*below, **room(1)), margin=4, **room(1))
             rows = pn.Row(*maps[:2], **room(1)), pn.Row(maps[2], corner, **room(1))
@@ -83,7 +80,8 @@ class Stage(pn.viewable.Viewer):
         if node >= 0 and (anomalies, node) != self._charted:
             self._charted = anomalies, node
             self._series.show(names_of(anomalies.nodes.iloc[[node]])[0], anomalies.series(node))
-        self._series_pane.visible = node >= 0
+        # The figure and not its pane, which loses track after being hidden and shown.
+        self._series.figure.visible = node >= 0
         (self._draw_change if self._compares else self._draw_charts)(picture)
 
     def close(self) -> None:
@@ -98,12 +96,12 @@ class Stage(pn.viewable.Viewer):
     def _draw_charts(self, picture: Picture) -> None:
         windows, settings = picture.study.windows, picture.settings
         self._bars.show(picture.layers[0].network.edges["distance_km"], settings["min_km"])
-        self._others[0].visible = bool(windows)
-        self._others[1].visible = not windows and settings["node"] < 0
-        if self._others[1].visible:
+        self._course.figure.visible = bool(windows)
+        self._degrees.figure.visible = not windows and settings["node"] < 0
+        if self._degrees.figure.visible:
             degrees = picture.layers[0].nodes["degree"]
             self._degrees.show(degrees, degrees.mean())
-        self._bars_pane.visible = not windows or settings["node"] < 0
+        self._bars.figure.visible = not windows or settings["node"] < 0
         if windows and not picture.is_sketch:
             table, time = picture.result.windows, picture.study.anomalies.time
             middles = charts.milliseconds(time[[rows[len(rows) // 2] for rows in windows]])
