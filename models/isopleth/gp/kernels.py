@@ -7,10 +7,11 @@ import math
 from typing import Any
 
 import numpy as np
-from numba import njit, types
+from numba import types
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
+from isopleth.compiling import cached_njit
 from isopleth.errors import unknown
 
 Floats = NDArray[np.float64]
@@ -19,7 +20,7 @@ Integers = NDArray[np.intp]
 KERNELS = ("gaussian", "matern32", "matern52")
 GAUSSIAN, MATERN32, MATERN52 = range(3)
 
-compiled = njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract", "nnan", "nsz"})
+compiled = cached_njit(nogil=True, error_model="numpy", fastmath={"contract", "nnan", "nsz"})
 
 _LOG_2 = math.log(2.0)
 _TAYLOR = tuple(1.0 / math.factorial(power) for power in range(11, -1, -1))

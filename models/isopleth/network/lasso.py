@@ -8,13 +8,14 @@ Coordinate descent goes first only when the caller knows that G is well conditio
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
+
+from isopleth.compiling import cached_njit
 
 # Reassociation lets sums vectorise. NaN and infinity keep their meaning.
 FAST = {"reassoc", "contract", "nsz", "arcp"}
-kernel = njit(cache=True, nogil=True, fastmath=FAST, error_model="numpy")
-inlined = njit(cache=True, nogil=True, fastmath=FAST, error_model="numpy", inline="always")
+kernel = cached_njit(nogil=True, fastmath=FAST, error_model="numpy")
+inlined = cached_njit(nogil=True, fastmath=FAST, error_model="numpy", inline="always")
 
 _SMALLEST_PIVOT = 1e-10
 

@@ -10,6 +10,8 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
+from isopleth.compiling import cached_njit
+
 Singles = NDArray[np.float32]
 Doubles = NDArray[np.float64]
 Record = NDArray[Any]
@@ -19,7 +21,7 @@ Row = Any
 
 _OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "_nrt": False}
 
-entry = njit(cache=True, fastmath=False, **_OPTIONS)
+entry = cached_njit(fastmath=False, **_OPTIONS)
 """For a function that Python calls."""
 
 _INLINED: dict[str, Any] = _OPTIONS | {"no_cpython_wrapper": True, "forceinline": True}
