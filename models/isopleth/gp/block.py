@@ -16,13 +16,14 @@ from isopleth.gp import expert, mixture
 from isopleth.gp.base import GaussianProcess, check_count
 from isopleth.gp.cache import StepCache, cached
 from isopleth.gp.chunks import Training, distinct_rows, slices
+from isopleth.gp.copies import distinct_share
 from isopleth.gp.expert import Basis
 from isopleth.gp.gate import COMPLEMENT, Gate, fit_gate, route
 from isopleth.gp.kernels import Floats, Integers, kernel_code
 from isopleth.gp.lowrank import rank_budget
 from isopleth.gp.partition import LEAST_ROWS, spectral_partition
 from isopleth.gp.pivots import Budget, tuned_basis
-from isopleth.gp.search import Hyperparameters, least_variance, search
+from isopleth.gp.search import Hyperparameters, least_variance, search, spread
 from isopleth.progress import Progress, part, silent
 from isopleth.tasks import in_order, run_each
 from isopleth.threads import single_threaded
@@ -151,7 +152,10 @@ class BlockGP(GaussianProcess):
         )
         parts = in_order(add_up, training.chunks, fitting, "Fitting all rows", n_jobs=self.n_jobs)
         totals, floor = reduce(mixture.add, parts), least_variance(y)
-        experts = {k: expert.solve(bases[k], totals[k], floor)[0] for k in sorted(bases)}
+        share = distinct_share(X, y, spread(X, self._groups()), training.n_rows)
+        experts = {
+            k: expert.solve(bases[k], totals[k].times(share), floor)[0] for k in sorted(bases)
+        }
         several = len(experts) > 1
         self.experts_ = mixture.calibrate(gate, threshold, experts, X, y) if several else experts
         self.gate_, self.threshold_, self.n_clusters_ = gate, threshold, len(priors)

@@ -50,6 +50,10 @@ class Statistics(NamedTuple):
     def plus(self, other: "Statistics") -> "Statistics":
         return Statistics._make(a + b for a, b in zip(self, other, strict=True))  # type: ignore[operator]
 
+    def times(self, share: float) -> "Statistics":
+        """As if every row had this share of its weight."""
+        return Statistics._make(share * each for each in self)  # type: ignore[operator]
+
 
 class Expert(NamedTuple):
     """A fitted low-rank Gaussian process, in the eigenvectors of V'V.

@@ -11,10 +11,11 @@ from isopleth.gp import expert
 from isopleth.gp.base import MOST_RANK, SingleProcess, check_count
 from isopleth.gp.cache import StepCache
 from isopleth.gp.chunks import Chunk, Training
+from isopleth.gp.copies import distinct_share
 from isopleth.gp.expert import Basis, Statistics
 from isopleth.gp.kernels import Floats, Integers
 from isopleth.gp.pivots import Budget, pivoted_cholesky, tuned_basis
-from isopleth.gp.search import least_variance
+from isopleth.gp.search import least_variance, spread
 from isopleth.progress import Progress, part
 from isopleth.tasks import in_order
 
@@ -87,7 +88,10 @@ class LowRankGP(SingleProcess):
 
         add_up, fitting = partial(_statistics, basis, stable), part(progress, 0.4, 1.0)
         parts = in_order(add_up, training.chunks, fitting, "Fitting all rows", n_jobs=self.n_jobs)
-        self.expert_, _ = expert.solve(basis, reduce(Statistics.plus, parts), floor)
+        total = reduce(Statistics.plus, parts)
+        if floor is not None:  # noise that is given is each row's own
+            total = total.times(distinct_share(X, y, spread(X, self._groups()), training.n_rows))
+        self.expert_, _ = expert.solve(basis, total, floor)
         self.prior_, self.rank_ = self.expert_.prior, len(basis.pivots)
 
     def moments(self, X: Floats) -> tuple[Floats, Floats, Integers]:

@@ -5,9 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from isopleth.gp import expert
+from isopleth.gp.copies import distinct_share
 from isopleth.gp.expert import Basis
 from isopleth.gp.kernels import Floats, as_columns, correlation
-from isopleth.gp.search import Hyperparameters
+from isopleth.gp.search import Hyperparameters, spread
 from isopleth.progress import Progress, silent
 
 _CANDIDATES, _OUTERMOST = 1200, 100
@@ -68,6 +69,8 @@ def tuned_basis(
     small rank may be unable to follow it.
     """
     rows = np.arange(min(len(y), _JUDGED_ROWS))
+    widths = spread(X, np.arange(X.shape[1]))
+    weights = weights * distinct_share(X[rows], y[rows], widths, len(rows))
 
     def attempt(candidate: Hyperparameters) -> tuple[Basis, float]:
         progress(0.0, "Choosing pivots")

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.linalg import lapack
 from scipy.optimize import minimize
 
-from isopleth.gp.chunks import distinct_rows
+from isopleth.gp.copies import originals
 from isopleth.gp.kernels import GAUSSIAN, Floats, Integers, as_columns, correlation, matern_slope
 from isopleth.progress import Progress, silent
 
@@ -85,8 +85,8 @@ def search(
     """The most probable hyperparameters given the first `size` rows, which are in random order."""
     origin, widths, mean = X.mean(axis=0), spread(X, groups), float(y.mean())
     variance = max(float(y.var()), least_variance(y))
-    # Resampled scenes repeat pixels exactly, which would pass for a complete lack of noise.
-    rows = distinct_rows(np.column_stack([X[: 2 * size], y[: 2 * size]]))[:size]
+    # Copies would pass for a complete lack of noise.
+    rows = np.flatnonzero(~originals(X[: 2 * size], y[: 2 * size], widths).duplicated())[:size]
     sample = (X[rows] - origin) / widths, (y[rows] - mean) / np.sqrt(variance)
     n_groups = groups.max() + 1
     centre, width = np.transpose([_LENGTH_PRIOR] * n_groups + [RATIO_PRIOR])
