@@ -1,14 +1,13 @@
 PYTHON ?= python3
 BIN := .venv/bin
-ENGINE := $(shell find models -name '*.py')
 
 .PHONY: run test test-wheel lint bench
 .DELETE_ON_ERROR:
 
-run: .venv/has-app .venv/fresh-kernels  ## Open the dashboard; ARGS="file.csv --port 5007"
+run: .venv/has-app  ## Open the dashboard; ARGS="file.csv --port 5007"
 	$(BIN)/isopleth $(ARGS)
 
-test: .venv/has-test .venv/fresh-kernels  ## Run the tests; ARGS go to pytest
+test: .venv/has-test  ## Run the tests; ARGS go to pytest
 	$(BIN)/python -m tests.browser.chromium
 	$(BIN)/pytest $(ARGS)
 
@@ -22,7 +21,7 @@ lint: .venv/has-lint
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: .venv/has-bench .venv/has-test .venv/fresh-kernels  ## make bench NAME=stream
+bench: .venv/has-bench .venv/has-test  ## make bench NAME=stream
 	$(BIN)/python -m benchmarks.$(NAME) $(ARGS)
 
 $(BIN)/pip:
@@ -31,9 +30,4 @@ $(BIN)/pip:
 
 .venv/has-%: pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install --editable '.$(if $(filter app,$*),,[$*])'
-	touch $@
-
-# Numba's cache does not notice a change in another file that a kernel calls, as after a `git pull`.
-.venv/fresh-kernels: $(ENGINE) | $(BIN)/pip
-	find models -name '*.nb[ic]' -delete
 	touch $@

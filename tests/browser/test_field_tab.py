@@ -132,7 +132,7 @@ def test_spi_gp_draws_its_graph_and_steps_through_time(visit, server):
     assert links_drawn(tab) == len(links) > 100
     tab.slider("Lambda").press("End")
     tab.until(lambda: links_drawn(tab) < len(links))
-    tab.page.get_by_role("button", name="More", exact=True).press("Enter")
+    tab.page.get_by_role("button", name="More").press("Enter")
     tab.slider("Held-out share").wait_for()
     tab.press("Later")
     tab.until(lambda: tab.readout()[0] == "rain, 1990-08")

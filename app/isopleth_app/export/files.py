@@ -1,6 +1,7 @@
 """Which files a view can give, and the making of one."""
 
 import re
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +25,13 @@ _OFFERED = {
     "field": (*_USUAL, ".tif"),
     "network": (*_USUAL, ".graphml", ".geojson", ".gif"),
 }
+_DRAWN_BY = {
+    "replay": {"layer": "layer", "depth": "depth"},
+    "network": {"window": "frame", "min_km": "min_km", "min_stability": "min_stability"},
+    "compare": {"layer": "scored"},
+    "data": {"layer": "variable"},
+}
+"""Each option of a tab's figure, and the setting that gives it."""
 
 
 def suffixes(job: str) -> list[str]:
@@ -38,24 +46,14 @@ def write(job: str, shown: Any, suffix: str, folder: Path, progress: Progress) -
     title = source.key if source.entry else source.title.partition(".")[0]
     stem = re.sub(r"\W+", "-", title).strip("-")[:50] or "isopleth"
     path = folder / f"{stem}-{job}{suffix}"
+    options = drawing(job, shown.settings)
+    if job != "replay":
+        return ip.save(shown.result, path, progress=progress, **options)
     # The tab keeps only a replay's present frame, so the run is worked out anew.
-    rerun = job == "replay"
-    result = ip.replay(source.data(), **shown.call, progress=progress) if rerun else shown.result
-    return ip.save(result, path, progress=progress, **_drawing(job, shown))
+    run = ip.replay(source.data(), **shown.call, progress=progress)
+    return ip.save(run, path, progress=progress, data=source.data(), **options)
 
 
-def _drawing(job: str, shown: Any) -> dict[str, Any]:
-    """What a figure needs, beyond the result, to show what the screen does."""
-    settings = shown.settings
-    if job == "replay":
-        return {"data": shown.source.data(), "layer": settings["layer"], "depth": settings["depth"]}
-    if job == "compare":
-        return {"layer": settings["scored"]}
-    if job == "data":
-        return {"layer": settings["variable"]}
-    if job == "network":
-        return {
-            "window": settings["frame"],
-            **{k: settings[k] for k in ("min_km", "min_stability")},
-        }
-    return {}
+def drawing(job: str, settings: Mapping[str, Any]) -> dict[str, Any]:
+    """The options with which a figure shows what the screen does."""
+    return {option: settings[name] for option, name in _DRAWN_BY.get(job, {}).items()}

@@ -62,8 +62,8 @@ class ExportMenu(pn.viewable.Viewer):
         elif getattr(shown, "is_sketch", False):
             self.status.notice = "This is a first sketch. Export once the full result is drawn."
         elif label == COPY:
-            ending = getattr(shown, "script_ending", "")
-            self._courier.show(script(view.job, shown.source, shown.call) + ending)
+            drawing = files.drawing(view.job, shown.settings)
+            self._courier.show(script(view.job, shown.source, shown.call, drawing))
         elif label in _SUFFIXES:
             self._folder = self._folder or tempfile.TemporaryDirectory(
                 prefix="isopleth-export-", ignore_cleanup_errors=True

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from textwrap import indent
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -20,13 +21,20 @@ _JOBS = {
 }
 
 
-def script(job: str, source: Source, call: Mapping[str, Any]) -> str:
-    """It leaves the data in `data` and, for any tab but Data, the job's answer in `result`."""
-    lines = ["import isopleth as ip", "", *_reading(source)]
-    if job not in _JOBS:
-        return "\n".join([*lines, "print(data)", ""])
-    function, ending = _JOBS["periods" if job == "network" and "first" in call else job]
-    return "\n".join([*lines, _statement(f"result = ip.{function}", "data", call), ending, ""])
+def script(job: str, source: Source, call: Mapping[str, Any], drawing: Mapping[str, Any]) -> str:
+    """It leaves the data in `data` and, for any tab but Data, the job's answer in `result`.
+
+    Run as a program, it also saves the figure that Export gives.
+    """
+    lines, drawn = ["import isopleth as ip", "", *_reading(source)], "result"
+    if job in _JOBS:
+        function, ending = _JOBS["periods" if job == "network" and "first" in call else job]
+        lines += [_statement(f"result = ip.{function}", "data", call), ending]
+    else:
+        lines, drawn = [*lines, "print(data)"], "data"
+    first = f"{drawn}, '{job}.png'" + ", data=data" * (job == "replay")
+    saving = _statement("ip.save", first, {**drawing, "overwrite": True})
+    return "\n".join([*lines, "", "if __name__ == '__main__':", indent(saving, "    "), ""])
 
 
 def _reading(source: Source) -> list[str]:

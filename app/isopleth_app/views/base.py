@@ -22,7 +22,6 @@ class View(pn.viewable.Viewer):
 
     job: ClassVar[str]
     """Its name in the URL, and in the `jobs` of the sources that suit it."""
-    title: ClassVar[str]
     settings_class: ClassVar[type[Settings]]
 
     query = param.Dict({}, doc="The settings that the URL should hold.")

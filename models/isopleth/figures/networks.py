@@ -19,7 +19,7 @@ from isopleth.figures import maps
 from isopleth.figures.cells import PALE, cells_of
 from isopleth.figures.links import CHANGES, MOST_LINKS, MOST_LINKS_OVER_CELLS, strongest, verdict
 from isopleth.figures.sampling import Picture, around
-from isopleth.io.graphs import great_circle
+from isopleth.io.graphs import great_circles
 from isopleth.network.result import Comparison
 from isopleth.progress import Progress
 
@@ -131,8 +131,7 @@ class _Painter:
         # Weak links fade as links grow many, or they would hide the strong ones.
         faintest, hues = np.clip(300 / max(len(edges), 1), 0.04, 0.6), _SIGNS | CHANGES
         lines, colours, widths = [], [], []
-        for link, name, weight in zip(ends, names, share, strict=True):
-            arc = great_circle(*link)
+        for arc, name, weight in zip(great_circles(*ends.T), names, share, strict=True):
             for turn in (-360, 0, 360, 720):
                 if arc[:, 0].min() + turn < east and arc[:, 0].max() + turn > west:
                     lines.append(np.add(arc, (turn, 0)))

@@ -120,11 +120,6 @@ def great_circles(
     return np.split(np.column_stack([lon, lat]).round(6), first)[1:]
 
 
-def great_circle(lat_a: float, lon_a: float, lat_b: float, lon_b: float) -> np.ndarray:
-    """One of `great_circles`."""
-    return great_circles([lat_a], [lon_a], [lat_b], [lon_b])[0]
-
-
 def _cut_at_dateline(points: np.ndarray) -> list[list[list[float]]]:
     lon, lat = points.T
     beyond = np.abs(lon) > 180

@@ -48,7 +48,7 @@ _RIVALS = {
 class CompareView(View):
     """KSR-VQ beside other methods, and at other codebook sizes."""
 
-    job, title, settings_class = "compare", "Compare", CompareSettings
+    job, settings_class = "compare", CompareSettings
 
     replay = param.Dict({}, doc="Triggered with the settings that Replay should open on.")
 

@@ -10,6 +10,7 @@ import param
 from isopleth.io.options import NONE, ROLES
 from isopleth.io.report import Report
 from isopleth_app.parts import controls
+from isopleth_app.parts.fold import folded
 from isopleth_app.views.data.settings import CORRECTION, DataSettings
 
 _MOST_COLUMNS, _MOST_LEVELS = 500, 12
@@ -32,9 +33,7 @@ class Form(pn.viewable.Viewer):
             controls.heading("Values"),
             *map(self._box, ["missing", "depth_range", "position"]),
             self._menu("date_order"),
-            pmui.Details(
-                *rare, title="More", collapsed=True, sizing_mode="stretch_width", margin=(4, 14)
-            ),
+            folded("More", *rare),
             sizing_mode="stretch_width",
         )
 

@@ -32,7 +32,7 @@ _ONWARD = {
 class DataView(View):
     """What the readers make of a data set."""
 
-    job, title, settings_class = "data", "Data", DataSettings
+    job, settings_class = "data", DataSettings
 
     onward = param.String("", doc="Triggered with the job that the user goes on to.")
     dropped = param.Event(doc="Files have arrived.")

@@ -86,10 +86,6 @@ class Shown:
     refine: Callable[[Progress], Fit] | None
     """For a preview, the job that fits every cell."""
 
-    script_ending = (
-        "\nif __name__ == '__main__':\n    ip.save(result, 'field.png', overwrite=True)\n"
-    )
-
     @property
     def is_sketch(self) -> bool:
         """Whether it is a preview, which is never exported."""

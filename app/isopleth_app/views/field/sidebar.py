@@ -6,6 +6,7 @@ import panel as pn
 import panel_material_ui as pmui
 
 from isopleth_app.parts import controls
+from isopleth_app.parts.fold import folded
 from isopleth_app.parts.text import Caption
 from isopleth_app.views.field.choices import Choices
 from isopleth_app.views.field.fits import Shown
@@ -55,7 +56,7 @@ class Sidebar:
             pn.Row(controls.select(settings, "kernel"), self._rank, sizing_mode="stretch_width"),
             controls.heading("Maps"),
             *(self._maps, self._colour, controls.switch(settings, "charts")),
-            _more(*rare),
+            folded("More", *rare),
             self._credit,
         ]
         self._rank.widget.param.update(margin=(7, 14, 7, 0), sizing_mode=None, width=96)
@@ -92,21 +93,6 @@ class Sidebar:
         if self._settings.n_clusters is None:
             found = max(1, int(shown.fit.clusters.index.max()))
             self._count.sync(options=sorted({*CLUSTER_COUNTS, found}), value=found)
-
-
-def _more(*rare: controls.Control) -> pmui.Details:
-    # A plain title cannot be reached by keyboard. The button's click goes on to the header.
-    style = {
-        "color": "text.primary",
-        "fontSize": 15,
-        "textTransform": "none",
-        "p": 0,
-        "minWidth": 0,
-    }
-    header = pmui.Button(label="More", variant="text", margin=0, sx=style)
-    return pmui.Details(
-        *rare, header=header, collapsed=True, sizing_mode="stretch_width", margin=(4, 14)
-    )
 
 
 def _stepper(label: str, icon: str, step: Callable[[object], None]) -> pmui.IconButton:

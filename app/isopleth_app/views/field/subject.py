@@ -8,7 +8,7 @@ import pandas as pd
 import xarray as xr
 
 from isopleth.errors import InputError
-from isopleth.figures.land import mostly_at_sea
+from isopleth.figures.land import COAST_DEGREES, mostly_at_sea
 from isopleth.gp.cells import POSITION, select_time
 from isopleth.io.grids import cell_positions
 from isopleth_app.library import Source
@@ -17,7 +17,6 @@ from isopleth_app.maps.warp import Warp
 
 ALL_TIMES = "all"
 
-_COAST_DEGREES = 1.5
 _LEAST_STATIONS = 30
 _MOST_DEFAULT_BANDS = 6
 _PLACES_TESTED = 500
@@ -128,7 +127,7 @@ class Subject:
 
 def shows_coast(view: Region) -> bool:
     """The coastlines are too coarse for a small view."""
-    return max(view.east - view.west, view.north - view.south) > _COAST_DEGREES
+    return max(view.east - view.west, view.north - view.south) > COAST_DEGREES
 
 
 def variables_of(data: xr.Dataset) -> list[str]:

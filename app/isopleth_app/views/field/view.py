@@ -26,7 +26,7 @@ from isopleth_app.views.field.tables import headlines
 class FieldView(View):
     """A Gaussian process fitted to a scene, a grid or stations, on maps with one zoom."""
 
-    job, title, settings_class = "field", "Field", FieldSettings
+    job, settings_class = "field", FieldSettings
 
     def __init__(self, library: Library, look: Look) -> None:
         super().__init__(library, look)

@@ -56,15 +56,6 @@ class Picture:
     passing: Any
     """The network or comparison on screen, with only the links that pass the filters."""
 
-    @property
-    def script_ending(self) -> str:
-        """What a script adds to the call, to draw the figure that Export gives."""
-        asked = {name: self.settings[name] for name in ("min_km", "min_stability")}
-        options = "".join(f", {name}={value}" for name, value in asked.items() if value)
-        options += f", window={self.settings['frame']}" if self.study.windows else ""
-        saving = f"ip.save(result, 'network.png'{options}, overwrite=True)"
-        return f"\nif __name__ == '__main__':\n    {saving}\n"
-
 
 def picture_of(
     studies: Studies, source: Source, asked: dict[str, Any], sketch: bool, progress: Progress

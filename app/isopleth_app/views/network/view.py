@@ -32,7 +32,7 @@ _PATH_DRAWN_EVERY_SECONDS = 1.0
 class NetworkView(View):
     """A sparse climate network on a map: at any lambda, through time, and between periods."""
 
-    job, title, settings_class = "network", "Network", NetworkSettings
+    job, settings_class = "network", NetworkSettings
 
     def __init__(self, library: Library, look: Look) -> None:
         super().__init__(library, look)

@@ -58,13 +58,6 @@ class Frame:
         return {name: self.settings[name] for name in names} | {"until": self.settings["time"]}
 
     @property
-    def script_ending(self) -> str:
-        """What a script adds to the call, to draw the figure that Export gives."""
-        depth = f", depth={float(self.settings['depth'])}" if self.scene.depths else ""
-        options = f"data=data, layer={self.settings['layer']!r}{depth}, overwrite=True"
-        return f"\nif __name__ == '__main__':\n    ip.save(result, 'replay.png', {options})\n"
-
-    @property
     def result(self) -> xr.Dataset:
         """The run up to this frame. It is worked out anew, so ask for it off the event loop."""
         return replay(self.source.data(), **self.call)

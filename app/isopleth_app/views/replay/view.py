@@ -26,7 +26,7 @@ MOST_STATIONS_LISTED = 1000
 class ReplayView(View):
     """KSR-VQ learning a stream on a map."""
 
-    job, title, settings_class = "replay", "Replay", ReplaySettings
+    job, settings_class = "replay", ReplaySettings
 
     def __init__(self, library: Library, look: Look) -> None:
         super().__init__(library, look)
