@@ -72,7 +72,7 @@ def show(
     title: str, name: str, problem: Problem, methods: Sequence[str], sample: int | None = None
 ) -> pd.DataFrame:
     """Print our scores, and the paper's where it scored that method in that way."""
-    outcomes = {method: attempt(problem, method, 500, sample, silent) for method in methods}
+    outcomes = {method: attempt(problem, 500, sample, method, silent) for method in methods}
     table = compare_scores(labelled(problem, outcomes, 500, sample))
     published = {
         ("row by row" if METHODS[method].online else "fit", METHODS[method].label): figures

@@ -65,8 +65,31 @@ def in_order(
     """
     progress(0.0, step)
     with single_threaded():
-        yield from _results(partial(_unwatched, function), items, progress, step, n_jobs, local)
+        yield from one_by_one(partial(_unwatched, function), items, progress, step, n_jobs, local)
     progress(1.0, step)
+
+
+def one_by_one(
+    function: Task[Item, Result],
+    items: Sequence[Item],
+    progress: Progress,
+    step: str,
+    n_jobs: int = -1,
+    local: bool = False,
+) -> Iterator[Result]:
+    """Yield `function(item, progress)` for each item: for long tasks, which stop when cancelled."""
+
+    def named(fraction: float, _: str) -> None:
+        progress(fraction, step)
+
+    if opened := _pool(function, len(items), n_jobs, local):
+        with opened as pool:
+            yield from _ahead(pool, items, progress, step)
+        return
+    for done, item in enumerate(items):
+        share = part(named, done / len(items), (done + 1) / len(items))
+        share(0.0, step)
+        yield function(item, share)
 
 
 def run_each(
@@ -78,8 +101,8 @@ def run_each(
     n_jobs: int = -1,
     local: bool = False,
 ) -> list[Result]:
-    """`function(item, progress)` for each item: for long tasks, which stop when cancelled."""
-    return list(_results(function, items, progress, step, n_jobs, local))
+    """All the results of `one_by_one`."""
+    return list(one_by_one(function, items, progress, step, n_jobs, local))
 
 
 def load(lazy: Any) -> Any:
@@ -116,27 +139,6 @@ def run_task(function: Task[Item, Result], item: Item, progress: Progress) -> Re
 
 def _unwatched(function: Callable[[Item], Result], item: Item, _: Progress) -> Result:
     return function(item)
-
-
-def _results(
-    function: Task[Item, Result],
-    items: Sequence[Item],
-    progress: Progress,
-    step: str,
-    n_jobs: int,
-    local: bool,
-) -> Iterator[Result]:
-    def named(fraction: float, _: str) -> None:
-        progress(fraction, step)
-
-    if opened := _pool(function, len(items), n_jobs, local):
-        with opened as pool:
-            yield from _ahead(pool, items, progress, step)
-        return
-    for done, item in enumerate(items):
-        share = part(named, done / len(items), (done + 1) / len(items))
-        share(0.0, step)
-        yield function(item, share)
 
 
 def _pool(

@@ -3,6 +3,7 @@
 import json
 from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 from numbers import Integral
 from typing import Any
 
@@ -11,9 +12,10 @@ import xarray as xr
 from isopleth.comparison.methods import METHODS, chosen, variable_name
 from isopleth.comparison.running import Outcome, attempt
 from isopleth.errors import InputError
-from isopleth.progress import Progress, part, silent
+from isopleth.progress import Progress, silent
 from isopleth.stream.ksrvq import check_settings
 from isopleth.stream.problem import Problem, pose
+from isopleth.tasks import one_by_one
 
 FEWEST_SAMPLED = 10
 
@@ -70,10 +72,10 @@ def compare_steps(
     if sample is not None and not (isinstance(sample, Integral) and sample >= FEWEST_SAMPLED):
         raise InputError(f"The sample must be {FEWEST_SAMPLED} or more rows, not {sample!r}.")
     problem = pose(obs, target, inputs, until)
-    for done, name in enumerate(names):
-        share = part(progress, done / len(names), (done + 1) / len(names))
-        outcomes[name] = attempt(problem, name, codebook_size, sample, share)
-        share(1.0, METHODS[name].label)
+    run = partial(attempt, problem, codebook_size, sample)
+    for name, outcome in zip(names, one_by_one(run, names, progress, "Comparing"), strict=True):
+        outcomes[name] = outcome
+        progress(len(outcomes) / len(names), "Comparing")
         yield labelled(problem, outcomes, codebook_size, sample, until)
 
 

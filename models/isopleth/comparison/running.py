@@ -1,6 +1,6 @@
 """Run one method on a problem."""
 
-from time import perf_counter
+from time import perf_counter, thread_time
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -35,7 +35,7 @@ class Outcome(NamedTuple):
 
 
 def attempt(
-    problem: Problem, name: str, codebook_size: int, sample: int | None, progress: Progress
+    problem: Problem, codebook_size: int, sample: int | None, name: str, progress: Progress
 ) -> Outcome:
     """Run a method, and record its failure. What `progress` raises still cancels the job."""
     method, cancelled = METHODS[name], []
@@ -67,13 +67,13 @@ def run_online(problem: Problem, model: OnlineRegressor, progress: Progress) -> 
         depth = X[:, DEPTH].round() if "depth" in problem.place else np.zeros(len(y))
         X, stride = np.column_stack([problem.sites, depth]), 20 * stride
     clone(model).stream(X[:2], y[:2], moments[:2])  # so that compiling is not timed
-    began = perf_counter()
+    began = thread_time()  # other methods run beside it
     made = predict_all(problem, model, X, stride, progress)
     guesses: dict[str, Guess] = {
         "row by row": (made.mean, made.std),
         "forecast": (made.forecast, made.forecast_std),
     }
-    return Outcome(guesses, perf_counter() - began)
+    return Outcome(guesses, thread_time() - began)
 
 
 def _run_offline(problem: Problem, model: Any, sample: int | None, progress: Progress) -> Outcome:

@@ -13,7 +13,7 @@ from matplotlib.ticker import MaxNLocator
 
 from isopleth.errors import unknown
 from isopleth.figures import maps
-from isopleth.figures.sampling import Picture, preview, usual_range
+from isopleth.figures.sampling import Picture, preview, previews, usual_range
 from isopleth.gp.stations import station_map
 from isopleth.io.tiles import gathered, is_lazy
 from isopleth.progress import Progress, silent
@@ -44,10 +44,13 @@ def field_figure(
     names = [layer] if layer else list(_TITLES)[: 6 if field["cluster"].max() > 1 else 4]
     if "gap" in field and not layer:
         names[5 if len(names) > 4 else 2] = "gap"
-    gridded = station_map(field) if "obs" in field.dims else field
-    observed = preview(field["observed"], _SIDE)
-    pictures = [preview((gridded if n in gridded else field)[n], _SIDE) for n in names]
-    extent = preview(gridded["prediction"], 200).extent if "obs" in field.dims else observed.extent
+    if "obs" in field.dims:
+        gridded, observed = station_map(field), preview(field["observed"], _SIDE)
+        pictures = [preview((gridded if n in gridded else field)[n], _SIDE) for n in names]
+        extent = preview(gridded["prediction"], 200).extent
+    else:
+        observed, *pictures = previews([field[name] for name in ("observed", *names)], _SIDE)
+        extent = observed.extent
     columns = min(2, len(names))
     rows = len(names) // columns
     height = maps.height_of(extent, 2.5, 2.3) if columns > 1 else maps.height_of(extent, 6)

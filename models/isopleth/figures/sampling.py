@@ -1,5 +1,6 @@
 """Values on any grid or at any places, in a form that a flat map can draw."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -70,6 +71,15 @@ def preview(array: xr.DataArray, side: int) -> Picture:
         return Picture(places[:, 0], unbroken(places[:, 1]), places[:, 2])
     array = array.isel(time=-1) if "time" in array.dims else array
     return _from_axes(array, side) if "lat" in array.dims else _from_cells(array, side)
+
+
+def previews(layers: Sequence[xr.DataArray], side: int) -> list[Picture]:
+    """The `preview` of each layer of one grid. Its cells are looked up once for all."""
+    first = layers[0]
+    cells = preview(first.copy(data=np.arange(first.size).reshape(first.shape)), side)
+    outside, index = np.isnan(cells.values), np.nan_to_num(cells.values).astype(np.intp)
+    taken = (np.where(outside, np.nan, layer.values.take(index)) for layer in layers)
+    return [cells._replace(values=values) for values in taken]
 
 
 def _from_axes(array: xr.DataArray, side: int) -> Picture:

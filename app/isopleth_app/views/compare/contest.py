@@ -1,7 +1,9 @@
-"""Work out a comparison one method and size at a time, off the event loop."""
+"""Work out a comparison a few methods and sizes at a time, off the event loop."""
 
+import operator
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -13,11 +15,13 @@ from isopleth.comparison.running import Outcome, attempt
 from isopleth.comparison.sizes import SIZES, compare_sizes
 from isopleth.comparison.summary import compare_scores, error_through_time, station_winners
 from isopleth.progress import Progress, part
+from isopleth.tasks import run_each
 from isopleth_app.library import Library, Source
 from isopleth_app.views.replay.choices import Choices
 from isopleth_app.views.replay.scene import Scene
 
 STREAM_SETTINGS = ("dataset", "target", "inputs")
+_AT_ONCE = 2
 
 
 @dataclass(frozen=True)
@@ -88,23 +92,27 @@ class Contest:
         if not self._has(REFERENCE, settings):
             self._run(REFERENCE, scene, settings, progress)
         if not self._sizes:
-            self._run_size(scene, progress)
+            self._run_size(SIZES[0], scene, progress)
         return self._standings(scene, settings, choices.ignored)
 
     def advance(self, last: Standings, progress: Progress) -> Standings:
-        """Run the next method and the next codebook size, so that every chart fills as it goes."""
+        """Run the next methods and codebook sizes side by side, so that every chart fills."""
         scene, settings = last.scene, last.settings
-        if len(self._sizes) < len(SIZES):
-            self._run_size(scene, progress)
-        if not last.waiting:
-            return replace(last, ignored=[], sizes=dict(self._sizes))
-        done, whole = len(last.call["methods"]), len(last.methods)
-        share = part(progress, done / whole, (done + 1) / whole)
-        self._run(last.waiting[0], scene, settings, share)
+        methods = [partial(self._run, name, scene, settings) for name in last.waiting]
+        sizes = [partial(self._run_size, size, scene) for size in SIZES if size not in self._sizes]
+        methods, whole = methods[:_AT_ONCE], len(last.methods) + len(SIZES)
+        jobs, done = methods + sizes[:_AT_ONCE], len(last.call["methods"]) + len(self._sizes)
+        labels = [METHODS[name].label for name in last.waiting[:_AT_ONCE]]
+        share = part(progress, done / whole, (done + len(jobs)) / whole)
+        run_each(operator.call, jobs, share, ", ".join(labels) or "Codebook sizes", local=True)
+        if not methods:
+            return replace(last, ignored=[], sizes=self._sorted_sizes())
         return self._standings(scene, settings, [])
 
-    def _run_size(self, scene: Scene, progress: Progress) -> None:
-        size = SIZES[len(self._sizes)]
+    def _sorted_sizes(self) -> dict[int, pd.DataFrame]:
+        return dict(sorted(self._sizes.items()))
+
+    def _run_size(self, size: int, scene: Scene, progress: Progress) -> None:
         self._sizes[size] = compare_sizes(
             scene.source.data(),
             scene.problem.target,
@@ -118,7 +126,7 @@ class Contest:
 
     def _run(self, name: str, scene: Scene, settings: dict[str, Any], progress: Progress) -> None:
         size, sample = settings["codebook_size"], _sample(settings)
-        outcome = attempt(scene.problem, name, size, sample, progress)
+        outcome = attempt(scene.problem, size, sample, name, progress)
         self._outcomes[name] = _decisive(name, settings), outcome
 
     def _standings(self, scene: Scene, settings: dict[str, Any], ignored: list[str]) -> Standings:
@@ -136,7 +144,7 @@ class Contest:
             scores=compare_scores(result),
             errors=error_through_time(result, settings["scored"]),
             winners=station_winners(result, settings["scored"]),
-            sizes=dict(self._sizes),
+            sizes=self._sorted_sizes(),
         )
 
 
