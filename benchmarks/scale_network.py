@@ -144,7 +144,7 @@ def cores() -> None:
 def traffic_of(source: Path, options: dict[str, Any]) -> pd.DataFrame:
     """The pickled size of all that would go to a cluster and come back, for each step."""
     steps: dict[str, Any] = defaultdict(lambda: pd.Series(0.0, ["tasks", "shared", "out", "back"]))
-    run = tasks._results
+    run = tasks.one_by_one
 
     def megabytes(value: Any) -> float:
         return len(cloudpickle.dumps(value)) / 1e6
@@ -158,7 +158,7 @@ def traffic_of(source: Path, options: dict[str, Any]) -> pd.DataFrame:
                 steps[step]["back"] += megabytes(result)
             yield result
 
-    with mock.patch.object(tasks, "_results", counted):
+    with mock.patch.object(tasks, "one_by_one", counted):
         ip.climate_network(source, LAM, **options)
     return pd.DataFrame(steps).T
 

@@ -103,6 +103,12 @@ def labelled(
     result["label"] = "model", [METHODS[name].label for name in outcomes]
     for field in ("seconds", "note", "failure"):
         result[field] = "model", [getattr(each, field) for each in outcomes.values()]
-    asked = {"target": target, "inputs": problem.inputs, "until": until, "methods": list(outcomes)}
-    asked |= {"codebook_size": int(codebook_size), "sample": sample and int(sample)}
+    asked = {
+        "target": target,
+        "inputs": problem.inputs,
+        "until": until,
+        "methods": list(outcomes),
+        "codebook_size": int(codebook_size),
+        "sample": sample and int(sample),
+    }
     return result.assign_attrs(job="compare", settings=json.dumps(asked))

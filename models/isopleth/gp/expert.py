@@ -52,7 +52,7 @@ class Statistics(NamedTuple):
 
     def times(self, share: float) -> "Statistics":
         """As if every row had this share of its weight."""
-        return Statistics._make(share * each for each in self)  # type: ignore[operator]
+        return Statistics._make(share * each for each in self)
 
 
 class Expert(NamedTuple):
