@@ -68,7 +68,7 @@ def engine_seconds() -> float:
     problem = pose(ip.datasets.load("elnino"), entry.target, entry.inputs)
     for _ in range(5):
         start = time.perf_counter()
-        problem.model().predict_then_learn(problem.X, problem.y)
+        problem.model().stream(problem.X, problem.y)
         seconds.append(time.perf_counter() - start)
     return float(np.median(seconds))
 

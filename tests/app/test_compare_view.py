@@ -32,10 +32,10 @@ def steps(contest, progress=silent, **changes):
     return found
 
 
-def test_results_arrive_one_at_a_time_and_each_is_what_its_call_gives():
+def test_results_arrive_in_turn_and_each_is_what_its_call_gives():
     found = steps(Contest(library()), codebook_size=30)
-    assert [len(each.call["methods"]) for each in found[:6]] == [1, 2, 3, 4, 5, 6]
-    assert [row[2] for row in tables.score_rows(found[1])[2:]] == ["waiting"] * 4
+    assert [len(each.call["methods"]) for each in found[:4]] == [1, 3, 5, 6]
+    assert [row[2] for row in tables.score_rows(found[1])[3:]] == ["waiting"] * 3
     for shown in found[1], found[-1]:
         expected = ip.compare(shown.source.data(), **shown.call)
         xr.testing.assert_equal(shown.result.drop_vars("seconds"), expected.drop_vars("seconds"))

@@ -20,3 +20,11 @@ def test_help_imports_no_plotting_library_and_no_compiler():
     assert done.stdout.count("Usage") == 1 + len(COMMANDS)
     heavy = {"bokeh", "holoviews", "llvmlite", "matplotlib", "numba", "numpy", "panel", "PIL"}
     assert not heavy & set(done.stderr.split())
+
+
+def test_a_replay_of_a_table_imports_none_of_the_slowest_libraries():
+    script = "import sys, isopleth as ip; ip.replay('pm10', 'pm10'); print(*sys.modules)"
+    done = subprocess.run(
+        [sys.executable, "-c", script], capture_output=True, text=True, check=True
+    )
+    assert not {"sklearn", "scipy.stats", "rasterio"} & set(done.stdout.split())

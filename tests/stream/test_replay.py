@@ -40,8 +40,8 @@ def test_changing_the_future_changes_no_earlier_prediction(buoys, run):
 
 
 def test_a_forecast_is_the_model_before_that_time(buoys, run):
-    problem = pose(buoys, "sst", ["air"])
-    model = problem.model().fit(problem.X[:3000], problem.y[:3000])
+    problem = pose(ip.read_observations(buoys), "sst", ["air"])
+    model = ip.KSRVQ(periods=problem.periods).fit(problem.X[:3000], problem.y[:3000])
     np.testing.assert_array_equal(run["forecast"][3000:3030], model.predict(problem.X[3000:3030]))
 
 
@@ -106,11 +106,11 @@ def test_one_time_alone_has_no_forecast_score(buoys):
 
 @given(cursors=st.lists(st.integers(40, 12_000), min_size=1, max_size=4))
 def test_a_playback_equals_a_fresh_run_however_it_got_there(buoys, run, cursors):
-    problem = pose(buoys, "sst", ["air"])
+    problem = pose(ip.read_observations(buoys), "sst", ["air"])
     playback, end = Playback(problem), cursors[-1]
     for cursor in cursors:
         playback.seek(cursor)
-    fresh = problem.model().fit(problem.X[:end], problem.y[:end])
+    fresh = ip.KSRVQ(periods=problem.periods).fit(problem.X[:end], problem.y[:end])
     np.testing.assert_array_equal(playback.model.prototypes_, fresh.prototypes_)
     np.testing.assert_array_equal(playback.std[:end], run["std"][:end])
     expected = ip.replay_scores(run.isel(obs=slice(end))).loc["row by row"]

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from isopleth import read_observations
 from isopleth.stream.left_out import map_kernel
 from isopleth.stream.playback import Playback
 from isopleth.stream.problem import pose
@@ -8,9 +9,13 @@ from isopleth.stream.seasons import Seasons
 from isopleth.stream.surface import MapKernel, Surface, level, placed, weights
 
 
+def posed(table, target):
+    return pose(read_observations(table), target)
+
+
 @pytest.fixture(scope="module")
 def surface(buoys):
-    problem = pose(buoys, "truth")
+    problem = posed(buoys, "truth")
     playback = Playback(problem)
     playback.seek(9000)
     model = playback.model
@@ -46,18 +51,18 @@ def test_the_matrix_product_equals_the_kernel_sum():
 def test_the_bandwidths_stretch_along_the_direction_in_which_the_field_is_flat(buoys):
     table = buoys[buoys["lon"] < 185].assign(lon=lambda t: 160 + (t["lon"] - 160) * 0.8)
     noise = np.random.default_rng(0).normal(0, 0.1, len(table))
-    _, lat, lon = map_kernel(pose(table.assign(v=table["lat"] + noise), "v"), 4096).bandwidths
+    _, lat, lon = map_kernel(posed(table.assign(v=table["lat"] + noise), "v"), 4096).bandwidths
     assert lon > 2 * lat
 
 
 def test_the_bandwidths_do_not_see_the_future(buoys):
     changed = buoys.assign(sst=buoys["sst"].where(buoys.index < 2100, buoys["air"]))
-    first, second = (map_kernel(pose(table, "sst"), 2100) for table in (buoys, changed))
+    first, second = (map_kernel(posed(table, "sst"), 2100) for table in (buoys, changed))
     np.testing.assert_array_equal(np.hstack(first), np.hstack(second))
 
 
 def test_each_place_has_its_own_seasonal_cycle(buoys):
     day = np.arange(len(buoys)) // 30
     cycle = buoys["lon"] + buoys["lat"] * np.sin(2 * np.pi * day / 365.2425)
-    problem = pose(buoys.assign(v=cycle + 0.3 * buoys["air"]), "v")
+    problem = posed(buoys.assign(v=cycle + 0.3 * buoys["air"]), "v")
     np.testing.assert_allclose(Seasons.of(problem).usual(problem.X), cycle, atol=0.25)

@@ -10,7 +10,8 @@ from sklearn.utils.validation import check_is_fitted
 from isopleth.errors import as_input_error
 from isopleth.stream.calibration import GUESS, calibrate, uncalibrated
 from isopleth.stream.compiled import Doubles, entry
-from isopleth.stream.online import OnlineRegressor, Predictions, run_lengths
+from isopleth.stream.online import OnlineRegressor
+from isopleth.stream.streaming import Predictions, run_lengths
 
 Groups = NDArray[np.int64]
 """`groups[i]` rows, from row `i` on, are forecast before row `i` is learned."""

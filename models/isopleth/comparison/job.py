@@ -12,9 +12,10 @@ import xarray as xr
 from isopleth.comparison.methods import METHODS, chosen, variable_name
 from isopleth.comparison.running import Outcome, attempt
 from isopleth.errors import InputError
+from isopleth.io.sources import read_any
 from isopleth.progress import Progress, silent
-from isopleth.stream.ksrvq import check_settings
 from isopleth.stream.problem import Problem, pose
+from isopleth.stream.quantiser import check_settings
 from isopleth.tasks import one_by_one
 
 FEWEST_SAMPLED = 10
@@ -71,7 +72,7 @@ def compare_steps(
     check_settings(codebook_size, "adaptive", 0.5)
     if sample is not None and not (isinstance(sample, Integral) and sample >= FEWEST_SAMPLED):
         raise InputError(f"The sample must be {FEWEST_SAMPLED} or more rows, not {sample!r}.")
-    problem = pose(obs, target, inputs, until)
+    problem = pose(read_any(obs), target, inputs, until)
     run = partial(attempt, problem, codebook_size, sample)
     for name, outcome in zip(names, one_by_one(run, names, progress, "Comparing"), strict=True):
         outcomes[name] = outcome

@@ -52,7 +52,7 @@ METHODS = {
     "ets": Method("eTS", True, lambda *_: ETS()),
     "rls": Method("Recursive least squares", True, lambda *_: RecursiveLeastSquares()),
     "last_value": Method("Last value", True, lambda *_: LastValue(station=0, level=1)),
-    "ksr": Method("KSR", False, lambda problem, _: KernelSmoother(problem.model().periods), 30_000),
+    "ksr": Method("KSR", False, lambda problem, _: KernelSmoother(problem.periods), 30_000),
     "mars": Method("MARS", False, _mars, 2_000),
     "block_gp": Method("Block-GP", False, lambda *_: BlockGP()),
 }

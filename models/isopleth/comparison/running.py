@@ -1,5 +1,6 @@
 """Run one method on a problem."""
 
+from copy import deepcopy
 from time import perf_counter, thread_time
 from typing import Any, NamedTuple
 
@@ -14,9 +15,10 @@ from isopleth.comparison.methods import METHODS
 from isopleth.gp.block import BlockGP
 from isopleth.progress import Progress, part
 from isopleth.stream.compiled import Doubles
-from isopleth.stream.online import OnlineRegressor
 from isopleth.stream.problem import DEPTH, Problem
-from isopleth.stream.replay import WORK_PER_CHUNK, predict_all
+from isopleth.stream.quantiser import WORK_PER_CHUNK
+from isopleth.stream.replay import predict_all
+from isopleth.stream.streaming import Streaming
 
 HELD_OUT_BLOCKS, HELD_OUT_EVERY = 25, 5
 _ROWS_PER_PREDICTION = 1000
@@ -59,14 +61,14 @@ def attempt(
         return Outcome({}, failure=str(error) or type(error).__name__)
 
 
-def run_online(problem: Problem, model: OnlineRegressor, progress: Progress) -> Outcome:
+def run_online(problem: Problem, model: Streaming, progress: Progress) -> Outcome:
     """Predict each row and then learn it, with forecasts, as a replay does."""
     X, y, moments = problem.X, problem.y, problem.moments
     stride = WORK_PER_CHUNK // max(getattr(model, "codebook_size", 0), 500)
     if isinstance(model, LastValue):
         depth = X[:, DEPTH].round() if "depth" in problem.place else np.zeros(len(y))
         X, stride = np.column_stack([problem.sites, depth]), 20 * stride
-    clone(model).stream(X[:2], y[:2], moments[:2])  # so that compiling is not timed
+    deepcopy(model).stream(X[:2], y[:2], moments[:2])  # so that compiling is not timed
     began = thread_time()  # other methods run beside it
     made = predict_all(problem, model, X, stride, progress)
     guesses: dict[str, Guess] = {

@@ -10,9 +10,10 @@ import pandas as pd
 from isopleth.comparison.running import run_online
 from isopleth.comparison.summary import ERRORS, row_scores
 from isopleth.errors import InputError
+from isopleth.io.sources import read_any
 from isopleth.progress import Progress, part, silent
-from isopleth.stream.ksrvq import check_settings
 from isopleth.stream.problem import pose
+from isopleth.stream.quantiser import check_settings
 
 SIZES = (25, 50, 100, 200, 500, 1000, 2000)
 
@@ -36,7 +37,7 @@ def size_steps(
         raise InputError("Give at least one codebook size.")
     for size in sizes:
         check_settings(size, "adaptive", 0.5)
-    problem, sizes, table = pose(obs, target, inputs, until), sorted(set(sizes)), {}
+    problem, sizes, table = pose(read_any(obs), target, inputs, until), sorted(set(sizes)), {}
     ends = np.cumsum([0, *sizes]) / sum(sizes)
     for done, size in enumerate(sizes):
         share = part(progress, ends[done], ends[done + 1])

@@ -18,6 +18,7 @@ from isopleth.errors import unknown
 from isopleth.figures import maps
 from isopleth.figures.replay_layers import LAYERS, Layers
 from isopleth.figures.sampling import Picture, around
+from isopleth.io.sources import read_any
 from isopleth.progress import Progress, part
 from isopleth.stream.playback import Playback
 from isopleth.stream.problem import DEPTH, LAT, LON, TIME, pose
@@ -40,6 +41,7 @@ class ReplayFigure:
         self._mapped = data is not None or not inputs
         if data is None:
             data, inputs = run[["observed"]].rename(observed=target), []
+        data = read_any(data)
         self._problem = problem = pose(data, target, inputs, until)
         self._playback = Playback(problem, **settings)
         self._layers = Layers(pose(data, target) if until else problem)

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyproj
-import rioxarray  # noqa: F401 (adds the .rio accessor)
 import xarray as xr
 
 from isopleth.errors import InputError, unknown
@@ -45,6 +44,8 @@ def with_map_axes(data: xr.Dataset, options: ReadOptions, report: Report) -> xr.
     elif y and x and crs is not None:
         report.roles |= {"lat": y, "lon": x, "crs": _crs_name(crs)}
         if not plain:
+            import rioxarray  # noqa: F401 (adds the .rio accessor, and is slow to import)
+
             data = _renamed(data, {y: "y", x: "x"})
             return (
                 _in_metres(data, crs)

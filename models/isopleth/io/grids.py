@@ -14,7 +14,6 @@ from isopleth.io.files import Files, Paths, blamed, gather
 from isopleth.io.netcdf import chunked, decoded, open_raw
 from isopleth.io.numbers import numeric_codes
 from isopleth.io.options import ReadOptions
-from isopleth.io.rasters import open_geotiffs, open_modis
 from isopleth.io.report import Report, reading_report
 
 _UNDECLARED_CODES = (-9999.0, -32768.0, -99999.0)
@@ -59,6 +58,8 @@ def read_grid(source: Paths | xr.Dataset | xr.DataArray, **options: Any) -> xr.D
 
 def grid_from(files: Files, options: ReadOptions) -> xr.Dataset:
     """The grid in files that are already gathered."""
+    from isopleth.io.rasters import open_geotiffs, open_modis  # GDAL is slow to import
+
     report, parts = Report(), []
     rasters = all(file.kind == "tiff" for file in files.members)
     for file in files.members[: 1 if rasters else None]:

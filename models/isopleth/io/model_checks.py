@@ -15,7 +15,8 @@ from isopleth.gp.kernels import KERNELS
 from isopleth.gp.lowrank import LowRankGP
 from isopleth.gp.spi import SPIGP
 from isopleth.stream.codebook import STANDARD_LIMIT, Codebook
-from isopleth.stream.ksrvq import KSRVQ, MAX_INPUTS
+from isopleth.stream.ksrvq import KSRVQ
+from isopleth.stream.quantiser import MAX_INPUTS
 from isopleth.stream.sketch import QuantileSketch
 
 _MOST_EXPERTS = 10_000

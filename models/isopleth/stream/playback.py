@@ -9,9 +9,8 @@ from numpy.typing import NDArray
 from isopleth.progress import Progress, silent
 from isopleth.scores import Z95
 from isopleth.stream.compiled import Doubles
-from isopleth.stream.ksrvq import Predictions
 from isopleth.stream.problem import Problem
-from isopleth.stream.replay import rows_per_chunk, surprising
+from isopleth.stream.streaming import Predictions, surprising
 
 CHECKPOINTS = 16
 FEWEST_ROWS_BETWEEN_CHECKPOINTS = 8192
@@ -44,7 +43,7 @@ class Playback:
             progress((self.cursor - start) / (cursor - start), "Learning the stream")
             checkpoint = len(self._checkpoints) * self._spacing
             rows = slice(
-                self.cursor, min(cursor, checkpoint, self.cursor + rows_per_chunk(self.model))
+                self.cursor, min(cursor, checkpoint, self.cursor + self.model.rows_per_chunk)
             )
             self._keep(rows, self.model.stream(self.problem.X[rows], self.problem.y[rows]))
             self.cursor = rows.stop

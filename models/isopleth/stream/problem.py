@@ -14,9 +14,8 @@ from numpy.typing import NDArray
 from isopleth.baselines.last_value import Codes, codes, last_value
 from isopleth.errors import InputError, as_spelled, unknown
 from isopleth.geo import wrap_longitude
-from isopleth.io.sources import read_any
 from isopleth.stream.compiled import Doubles
-from isopleth.stream.ksrvq import KSRVQ
+from isopleth.stream.quantiser import Quantiser
 
 TIME, LAT, LON, DEPTH = range(4)
 """The first columns of `Problem.X`; depth only where the data has it."""
@@ -80,15 +79,20 @@ class Problem:
         """One past the last row that has the same time as `row`."""
         return int(self.moments.searchsorted(self.moments[row], "right"))
 
-    def model(self, **settings: Any) -> KSRVQ:
+    @property
+    def periods(self) -> list[float]:
+        """For each column, its period or 0."""
+        return [360.0 * (column == LON) for column in range(self.X.shape[1])]
+
+    def model(self, **settings: Any) -> Quantiser:
         """A fresh model for these columns."""
-        periods = [360.0 * (column == LON) for column in range(self.X.shape[1])]
-        return KSRVQ(periods=periods, **settings)
+        return Quantiser(periods=self.periods, **settings)
 
 
-def pose(source: Any, target: str, inputs: Sequence[str] = (), until: str | None = None) -> Problem:
+def pose(
+    obs: xr.Dataset, target: str, inputs: Sequence[str] = (), until: str | None = None
+) -> Problem:
     """Check the names against the observations, and build the arrays."""
-    obs = read_any(source)
     target, inputs = checked_names(obs, target, inputs)
     obs = up_to(obs, until)
     check_readings(target, np.isfinite(obs[target].values).sum())

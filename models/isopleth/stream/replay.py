@@ -6,22 +6,16 @@ from typing import Any
 
 import numpy as np
 import xarray as xr
-from numpy.typing import NDArray
 
 from isopleth.errors import InputError
 from isopleth.io.batches import Batches
 from isopleth.io.sources import read_any
 from isopleth.progress import Progress, part, silent
 from isopleth.stream.compiled import Doubles
-from isopleth.stream.ksrvq import KSRVQ, Method, Predictions, check_settings
 from isopleth.stream.last_readings import LastReadings
-from isopleth.stream.online import OnlineRegressor
 from isopleth.stream.problem import Problem, check_readings, checked_names, problem_of, up_to
-
-SURPRISE = 4.0
-"""A reading is surprising this many standard deviations from its prediction."""
-WORK_PER_CHUNK = 8_000_000
-"""Rows times prototypes between two reports of progress: a few hundredths of a second."""
+from isopleth.stream.quantiser import Method, check_settings
+from isopleth.stream.streaming import SURPRISE, Predictions, Streaming, surprising
 
 _DESCRIPTIONS = {
     "observed": "the reading",
@@ -102,7 +96,7 @@ def runs(
         problem = earlier.followed_by(problem) if batches.survey else problem
         model = problem.model(**settings) if model is None else model
         share = part(progress, done / batches.rows, (done + rows) / batches.rows)
-        made = predict_all(problem, model, problem.X, rows_per_chunk(model), share)
+        made = predict_all(problem, model, problem.X, model.rows_per_chunk, share)
         yield _labelled(problem, made).assign_attrs(job="replay", settings=asked)
         done, readings = done + rows, readings + len(problem.measured)
     check_readings(target, readings)
@@ -130,18 +124,8 @@ def _labelled(problem: Problem, made: Predictions) -> xr.Dataset:
     return run
 
 
-def surprising(y: Doubles, made: Predictions) -> NDArray[np.bool_]:
-    """Which readings were far from their prediction, or too large to be learned at all."""
-    return made.refused | (np.abs(y - made.mean) > SURPRISE * made.std)
-
-
-def rows_per_chunk(model: KSRVQ) -> int:
-    """How many rows to learn between two reports of progress."""
-    return WORK_PER_CHUNK // max(model.codebook_size, 250)
-
-
 def predict_all(
-    problem: Problem, model: OnlineRegressor, X: Doubles, stride: int, progress: Progress
+    problem: Problem, model: Streaming, X: Doubles, stride: int, progress: Progress
 ) -> Predictions:
     """Stream the problem's rows, with `X` as inputs, in chunks that hold whole times."""
     n, start, chunks = len(problem.y), 0, []

@@ -8,9 +8,9 @@ import pandas as pd
 import xarray as xr
 from numpy.typing import NDArray
 
+import isopleth as ip
 from isopleth.progress import Progress
 from isopleth.stream.playback import Playback
-from isopleth.stream.replay import replay
 from isopleth_app.library import Library, Source
 from isopleth_app.look import Scale
 from isopleth_app.maps.region import Floats
@@ -60,7 +60,7 @@ class Frame:
     @property
     def result(self) -> xr.Dataset:
         """The run up to this frame. It is worked out anew, so ask for it off the event loop."""
-        return replay(self.source.data(), **self.call)
+        return ip.replay(self.source.data(), **self.call)
 
 
 class Projector:
