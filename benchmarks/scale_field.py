@@ -118,17 +118,22 @@ def equal_error(what: str, y: np.ndarray, ours: np.ndarray, theirs: np.ndarray) 
     report(what, figures, f"at most {EQUAL_ERROR}x", errors[0] <= EQUAL_ERROR * errors[1])
 
 
-def held_out_error(case: Case, scene: Path, cells: int) -> None:
-    """Both fit again, without the held-out blocks."""
-    field = ip.fit_field(ip.read_grid(scene), "band_4", n_clusters=10)
+def held_out_error(case: Case, scene: Path, cells: int, splits: int = 1) -> None:
+    """Both fit again, without the held-out blocks. A source of few pixels needs several splits."""
+    pooled = np.hstack([unseen_pixels(case, scene, cells, seed) for seed in range(splits)])
+    equal_error(f"NMSE on unseen pixels of {case.name}, at {cells:,} cells", *pooled)
+
+
+def unseen_pixels(case: Case, scene: Path, cells: int, seed: int) -> np.ndarray:
+    """Their values, our predictions, and boosting's."""
+    field = ip.fit_field(ip.read_grid(scene), "band_4", n_clusters=10, seed=seed)
     field = field[["prediction", "held_out"]].compute()
     X, y = rows_of(scene)
     known, held = np.isfinite(y) & np.isfinite(X).all(axis=1), field["held_out"].values.ravel()
     pixels, training = source_pixels(case, cells).ravel(), known & ~held
     unseen = held & (np.bincount(pixels, training) == 0)[pixels]
     theirs = boosting().fit(X[training], y[training]).predict(X[unseen])
-    what = f"NMSE on unseen pixels of {case.name}, at {cells:,} cells"
-    equal_error(what, y[unseen], field["prediction"].values.ravel()[unseen], theirs)
+    return np.stack([y[unseen], field["prediction"].values.ravel()[unseen], theirs])
 
 
 def in_memory(rows: int) -> None:
@@ -195,7 +200,8 @@ def main() -> None:
         held_out_error(olinda(), largest, sizes[-1])
         for case in cases():
             if case.name == "modis":
-                held_out_error(case, write_scene(case, sizes[1], folder / "modis.tif"), sizes[1])
+                scene = write_scene(case, sizes[1], folder / "modis.tif")
+                held_out_error(case, scene, sizes[1], splits=7)
     return None
 
 

@@ -8,7 +8,7 @@ import pandas as pd
 
 from isopleth.gp.kernels import Floats
 
-_STEPS_PER_SPREAD = 50
+_STEPS_PER_SPREAD = 20  # with finer steps, near copies often fall on both sides of one
 
 
 def originals(X: Floats, y: Floats, widths: Floats) -> pd.Series:
