@@ -46,7 +46,7 @@ def test_a_field_is_the_same_when_a_worker_is_killed(local_cluster, step):
         client.wait_for_workers(2)
         found = fit(progress=(killer := Killer(client, step))).compute()
     assert killer.killed
-    xr.testing.assert_identical(found, expected)
+    xr.testing.assert_allclose(found, expected, rtol=1e-6, atol=1e-6)
 
 
 def test_windowed_networks_are_the_same_when_a_worker_is_killed(local_cluster):

@@ -55,7 +55,7 @@ def test_every_tab_draws_its_land_offline_and_shows_names_as_text(offline, visit
     for job in JOBS:
         tab.go(job)
         tab.until(lambda job=job: f"tab={job}&dataset=upload" in tab.page.url)
-        assert tab.settle().page.get_by_text(TRICK).filter(visible=True).count()
+        tab.until(tab.settle().page.get_by_text(TRICK).filter(visible=True).count)
         assert job == "compare" or tab.page.evaluate(_HAS_LAND)
         if job == "replay":
             tab.choose("Station to chart", FORMULA)

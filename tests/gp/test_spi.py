@@ -131,8 +131,9 @@ def test_a_cluster_builds_the_same_inverse(method, local_cluster, monkeypatch):
     with local_cluster.get_client() as client, get_task_stream(client) as stream:
         there = clone(model).fit(5 * X, y)
     assert len({task["worker"] for task in stream.data}) == 2
-    assert (here.inverse_ != there.inverse_).nnz == 0
-    np.testing.assert_array_equal(here.predict(X, True), there.predict(X, True))
+    # A kernel just compiled and the same one loaded from Numba's cache may differ in the last bit.
+    assert abs(here.inverse_ - there.inverse_).max() < 1e-12
+    np.testing.assert_allclose(here.predict(X, True), there.predict(X, True), atol=1e-9)
 
 
 def test_a_lasso_of_too_many_rows_is_refused():

@@ -185,7 +185,7 @@ def test_ices_2022_surface_layer(shared_data):
 
 def test_elnino(shared_data):
     raw = pd.read_csv(shared_data / "elnino/tao-all2.dat.gz", sep=" ", header=None, na_values=".")
-    obs, time = datasets.load("elnino"), pd.to_datetime(raw[4] + 19_000_000, format="%Y%m%d")
+    obs, time = datasets.load("elnino"), pd.to_datetime("19" + raw[4].astype(str), format="%Y%m%d")
     assert obs.sizes["obs"] == 178_080
     assert obs.drop_vars("humidity").dropna("obs").sizes["obs"] == 130_256
     assert_same_rows(obs, "sst", time, raw[5], raw[6].replace(180, -180), raw[11])
