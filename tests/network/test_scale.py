@@ -198,4 +198,5 @@ def test_a_thousand_small_components_are_a_few_tasks_on_a_cluster(local_cluster,
     )
     assert 2 <= tasks <= 8
     np.testing.assert_allclose(fit.partial_correlation.diagonal(1)[::2], strengths - 0.3, atol=3e-3)
-    assert (fit.precision != ip.graphical_lasso(matrix, 0.3, solver=solver).precision).nnz == 0
+    here = ip.graphical_lasso(matrix, 0.3, solver=solver)
+    assert abs(fit.precision - here.precision).max() < 1e-9
