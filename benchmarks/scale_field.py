@@ -7,9 +7,11 @@ are held out together, and any pixel that a block's edge divides is left out of 
 
 import argparse
 import json
+import os
 import subprocess
 import sys
 import time
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
@@ -73,14 +75,16 @@ def field_job(scene: Path, output: Path, hold_out: float) -> None:
 
 def in_a_process(scene: Path, output: Path, hold_out: float = 0.0, cores: int = 0) -> Usage:
     """The job's own time, without Python's start, and the whole process's peak memory."""
-    job = [str(each) for each in (scene, output, hold_out, cores)]
+    job, allowed = (
+        [str(each) for each in (scene, output, hold_out)],
+        sorted(os.sched_getaffinity(0)),
+    )
     command = [sys.executable, "-m", "benchmarks.scale_field", "--job", *job]
-    return Usage(*json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout))
+    confine = partial(os.sched_setaffinity, 0, allowed[: cores or None])
+    return Usage(*json.loads(subprocess.check_output(command, preexec_fn=confine)))
 
 
-def measured_job(scene: str, output: str, hold_out: str, cores: str) -> None:
-    if int(cores):
-        psutil.Process().cpu_affinity(psutil.Process().cpu_affinity()[: int(cores)])
+def measured_job(scene: str, output: str, hold_out: str) -> None:
     ip.fit_field(olinda().scene.thin(6), "band_5")  # imports, and loads the compiled kernels
     start, cpu = time.perf_counter(), time.process_time()
     field_job(Path(scene), Path(output), float(hold_out))
@@ -177,7 +181,7 @@ def on_a_cluster(scene: Path, cells: int) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--cells", type=int, default=15_000_000, help="The largest scene's.")
-    parser.add_argument("--job", nargs=4, help=argparse.SUPPRESS)
+    parser.add_argument("--job", nargs=3, help=argparse.SUPPRESS)
     arguments = parser.parse_args()
     if arguments.job:
         return measured_job(*arguments.job)

@@ -51,12 +51,15 @@ class Usage(NamedTuple):
 
 
 def measured(job: Callable[..., Any], *arguments: Any, cores: int = 2) -> Usage:
+    allowed = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, sorted(allowed)[:cores])  # inherited, and so by BLAS's threads too
     with ProcessPoolExecutor(1, get_context("spawn")) as pool:
-        return pool.submit(_measure, job, arguments, cores).result()
+        usage = pool.submit(_measure, job, arguments).result()
+    os.sched_setaffinity(0, allowed)
+    return usage
 
 
-def _measure(job: Callable[..., Any], arguments: tuple[Any, ...], cores: int) -> Usage:
-    os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:cores])
+def _measure(job: Callable[..., Any], arguments: tuple[Any, ...]) -> Usage:
     for solver in ("bcd", "neighbourhood"):  # imports, and loads the compiled kernels
         ip.climate_network("pacific-sst", LAM, solver=solver)
     start, cpu = time.perf_counter(), sum(os.times()[:4])

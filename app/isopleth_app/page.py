@@ -3,6 +3,7 @@
 import pkgutil
 import sys
 from importlib import import_module
+from threading import Thread
 from typing import Any
 from urllib.parse import parse_qs, urlencode
 
@@ -99,9 +100,14 @@ class Dashboard:
             # If the browser is slow to connect, its session is made anew with styles from a CDN.
             pn.state.curdoc.template_variables.setdefault("dist_url", LOCAL_DIST)
         if served and self._job not in imported:  # the browser loads the page meanwhile
-            self._loader.submit(lambda _: view_class(self._job), lambda _: self._open(query))
+            self._loader.submit(lambda _: self._import(query), lambda _: self._open(query))
         else:
             self._open(query)
+
+    def _import(self, query: Query) -> None:
+        warm_up = view_class(self._job).warm_up
+        if "dataset" not in query:
+            Thread(target=warm_up, args=[self._library], daemon=True).start()
 
     def _open(self, query: Query) -> None:
         clicked = self._tabs.active

@@ -47,6 +47,10 @@ class View(pn.viewable.Viewer):
         side.append(self.sidebar)
         return pn.Row(side, self.main, sizing_mode="stretch_both")
 
+    @staticmethod
+    def warm_up(library: Library) -> None:
+        """Do some of the first picture's work, while the browser is still loading the page."""
+
     def open(self, query: dict[str, list[str]]) -> None:
         """Take the settings in a URL's query, and start drawing."""
         self.settings.read_query(query)

@@ -1,11 +1,14 @@
 """The Replay tab's controls, and the loop from a change of settings to a drawn frame."""
 
+from contextlib import suppress
 from functools import partial
 
 import panel as pn
 import panel_material_ui as pmui
 
 from isopleth.errors import InputError
+from isopleth.progress import silent
+from isopleth.stream.playback import Playback
 from isopleth_app.library import Library
 from isopleth_app.look import Look
 from isopleth_app.parts import controls
@@ -13,6 +16,7 @@ from isopleth_app.parts.layout import room
 from isopleth_app.parts.player import Player
 from isopleth_app.parts.text import Readout, figure
 from isopleth_app.views.base import View
+from isopleth_app.views.replay.choices import Choices
 from isopleth_app.views.replay.frames import Frame, Projector
 from isopleth_app.views.replay.scene import Scene
 from isopleth_app.views.replay.settings import ReplaySettings
@@ -49,6 +53,12 @@ class ReplayView(View):
         self._platform = pn.Column(**room(1))
         self.body[:] = [self._readout, self._platform, self.player]
         self._fill_sidebar()
+
+    @staticmethod
+    def warm_up(library: Library) -> None:
+        with suppress(InputError):  # the first frame meets it too, and shows it
+            scene = Choices(dict.fromkeys(["dataset", "target", "inputs"])).scene(library, silent)
+            Playback(scene.problem).seek(2)
 
     def _fill_sidebar(self) -> None:
         settings = self.settings
