@@ -10,6 +10,7 @@ import statistics
 import sys
 import time
 from itertools import cycle, islice
+from pathlib import Path
 
 import psutil
 from playwright.sync_api import Browser
@@ -93,6 +94,9 @@ def demote(browser: Browser) -> None:
     for each in browser.new_browser_cdp_session().send("SystemInfo.getProcessInfo")["processInfo"]:
         for thread in psutil.Process(each["id"]).threads():
             os.setpriority(os.PRIO_PROCESS, thread.id, 19)
+        if each["type"] == "browser":
+            # It has a session of its own, and Linux shares the cores among sessions first.
+            Path(f"/proc/{each['id']}/autogroup").write_text("19")
 
 
 def main() -> None:
