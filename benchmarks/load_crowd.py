@@ -107,7 +107,7 @@ def main() -> None:
         probe.page.evaluate(_WATCH)
         idle = statistics.median(answers(probe, asked.seconds / 2))
         others = chromium.launch(playwright)
-        tabs = gather(others, server, asked.tabs)
+        tabs, stalled = gather(others, server, asked.tabs), []
         for demoted in False, True:
             if demoted:
                 demote(others)
@@ -118,13 +118,17 @@ def main() -> None:
             print(
                 f"In {time.monotonic() - start:.0f} s, at {cpu:.0f}% of a core, tabs drew {drawn}"
             )
+            stalled += [
+                f"Tab {k} drew nothing."
+                for k, (n, (query, _)) in enumerate(zip(drawn, cycle(_ROLES)))
+                if not n and query != "tab=field"  # a refit may outlast the round
+            ]
             busy = statistics.median(times)
             what = "answer, browsers " + ("on spare time" if demoted else "on the server's cores")
             measured = f"{busy:.0f} ms against {idle:.0f} idle, {busy / idle:.1f}x"
             report(what, f"{measured}; slowest {max(times):.0f} ms", "3x", busy <= 3 * idle)
-        faults = (
-            trespasses(tabs) + [f for tab in (probe, *tabs) for f in tab.faults] + server.faults
-        )
+        errors = [fault for tab in (probe, *tabs) for fault in tab.faults]
+        faults = stalled + trespasses(tabs) + errors + server.faults
     report(
         "faults, and what one tab saw of another", "\n".join(faults) or "none", "none", not faults
     )

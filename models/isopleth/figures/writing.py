@@ -15,8 +15,6 @@ from matplotlib.text import Text
 from PIL import Image
 
 from isopleth.errors import InputError
-from isopleth.figures.comparisons import comparison_figure
-from isopleth.figures.fields import data_figure, field_figure
 from isopleth.figures.links import filtered
 from isopleth.figures.networks import network_frames
 from isopleth.figures.replays import ReplayFigure
@@ -61,10 +59,8 @@ def write_figure(
         limits = {f"{min_km:,g} km long": min_km, f"{min_stability:.0%} stable": min_stability}
         asked = " and ".join(text for text, limit in limits.items() if limit)
         figures = network_frames(result, shown, progress, asked and f"Only links at least {asked}")
-    elif job == "field":
-        figures = iter([field_figure(result, layer, progress)])
     else:
-        figures = iter([(comparison_figure if job == "compare" else data_figure)(result, layer)])
+        figures = iter([_still(result, layer, progress)])
     about = json.dumps(provenance(result.attrs), default=str)
     if moving:
         _write_gif(figures, path, about)
@@ -73,6 +69,16 @@ def write_figure(
         metadata = {"Subject" if kind == "pdf" else "Description": about}
         options = {"dpi": PRINT_DPI, "bbox_inches": "tight", "metadata": metadata}
         _render(next(figures), path, format=kind, **options)
+
+
+def _still(result: xr.Dataset, layer: str | None, progress: Progress) -> Figure:
+    # These import their models and scikit-learn, which the other figures can do without.
+    from isopleth.figures.comparisons import comparison_figure
+    from isopleth.figures.fields import data_figure, field_figure
+
+    if (job := result.attrs.get("job")) == "field":
+        return field_figure(result, layer, progress)
+    return (comparison_figure if job == "compare" else data_figure)(result, layer)
 
 
 def _windows(network: Any, frames: int, window: int) -> list[Any]:
