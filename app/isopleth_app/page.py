@@ -120,14 +120,14 @@ class Dashboard:
         """Show a tab. Given a query, or if its data has been read anew, it starts afresh."""
         outdated = job != "data" and self._built_on.get(job) != self._library.private
         with pn.io.hold():
+            if self._job in self._views:
+                self._views[self._job].hide()  # first, since a view that pauses sets the address
             if job in self._views and (query is not None or outdated):
                 earlier = self._discard(job)
                 query = earlier if query is None else query
             self._job, self._tabs.active = job, JOBS.index(job)
             for other, view in self._views.items():
                 view.sidebar.visible = view.main.visible = other == job
-                if other != job:
-                    view.hide()
             if job not in self._views:
                 self._build(job).open(query or {})
             self._follow_view()
@@ -151,7 +151,6 @@ class Dashboard:
 
     def _discard(self, job: str) -> Query:
         view = self._views.pop(job)
-        view.hide()
         view.close()
         self._sidebar.remove(view.sidebar)
         self._main.remove(view.main)

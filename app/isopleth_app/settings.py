@@ -60,9 +60,9 @@ class Settings(param.Parameterized):
         if problems:
             self._complain(" ".join(problems))
 
-    def query(self) -> dict[str, Any]:
+    def query(self, **instead: Any) -> dict[str, Any]:
         """The settings that differ from their defaults, for `urlencode(..., doseq=True)`."""
-        changed = {k: v for k, v in self.values().items() if v != self.param[k].default}
+        changed = {k: v for k, v in (self.values() | instead).items() if v != self.param[k].default}
         return {name: "" if value == [] else value for name, value in changed.items()}
 
 

@@ -155,3 +155,13 @@ def test_a_date_that_cannot_be_read_is_named_and_moves_nothing(visit, server):
     tab.page.keyboard.press("Enter")
     assert HOSTILE in tab.alert()
     assert tab.readout()[0] == "2000-06-01"
+
+
+def test_an_unopened_tab_can_be_chosen_while_playing(visit, server):
+    tab = drawn(visit(server))
+    date = tab.readout()[0]
+    tab.choose("Speed", "1 steps/s")  # so that the click falls between two frames
+    tab.press("Play")
+    tab.until(lambda: tab.readout()[0] != date)
+    tab.go("Data")
+    tab.until(lambda: "tab=data" in tab.page.url)

@@ -159,6 +159,8 @@ class NetworkView(View):
             self.player.playing = False
             if self.settings.mode == "windows" and self.shown and not self.shown.study.windows:
                 self.player.place(0, 2)
+            if self._drawn:  # a sketch, or a frame in play, was never put in the address
+                self.query = self.settings.query(**self._drawn.settings)
 
     def _publish(self) -> None:
         if self.shown and not self.player.playing and self.runner.answered:

@@ -103,12 +103,15 @@ class ReplayView(View):
 
     def _settle_on_pause(self, _: object) -> None:
         if self.stage and not self.player.playing:
-            self.stage.draw_trends(self.shown)
+            with pn.io.hold():  # Panel may deliver a click or a message without the page's lock
+                self.stage.draw_trends(self.shown)
             self._publish()
 
     def _stop_for_problem(self, _: object) -> None:
         if self.runner.status.problem:
             self.player.playing = False
+            if self.shown:
+                self.query = self.settings.query(**self.shown.settings)
 
     def _show(self, frame: Frame) -> None:
         newest, same_scene = not self.runner.busy, self.stage and self.stage.scene is frame.scene
