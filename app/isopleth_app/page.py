@@ -13,11 +13,12 @@ from panel.io.resources import LOCAL_DIST
 from panel.util import edit_readonly
 
 from isopleth.errors import unknown
-from isopleth_app import outbox, parts
+from isopleth_app import parts
 from isopleth_app.export.menu import ExportMenu
 from isopleth_app.library import Library, Source
 from isopleth_app.look import PAGE_STYLE, THEME, Look
 from isopleth_app.memory import give_back_soon
+from isopleth_app.mends import mend_panel
 from isopleth_app.parts.address import Address
 from isopleth_app.parts.catcher import Catcher
 from isopleth_app.parts.keyboard import MenuKeys
@@ -39,7 +40,7 @@ import_module("isopleth_app.views.data.dropper")
 import_module("holoviews")
 # Beside a busy job, the event loop waits this long for the GIL after each write to a socket.
 sys.setswitchinterval(0.001)
-outbox.mend()
+mend_panel()
 
 
 class Dashboard:

@@ -35,13 +35,22 @@ def open_menu(tab, name):
     tab.until(lambda: tab.page.locator("li:focus").count())
 
 
+def choose_next(tab, name):
+    """As a user does, see the highlight move before pressing Enter."""
+    open_menu(tab, name)
+    focused = tab.settle().page.locator("li:focus").all_inner_texts
+    first = focused()
+    keys(tab, "ArrowDown")
+    tab.until(lambda: focused() not in (first, []))
+    keys(tab, "Enter")
+
+
 def test_a_replay_is_set_up_explored_and_played_by_keys_alone(visit, server):
     tab = drawn(visit(server, "time=2000-06-01"))
     page = tab.page
     tab_to(tab, tab.slider("Codebook size"))
     keys(tab, "ArrowLeft")
-    open_menu(tab, "Method")
-    keys(tab, "ArrowDown", "Enter")
+    choose_next(tab, "Method")
     tab.until(lambda: "codebook_size=400&method=paper" in page.url)
 
     tab_to(tab, page.get_by_role("application").locator(".bk-events"))

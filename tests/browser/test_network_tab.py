@@ -8,7 +8,7 @@ import xarray as xr
 
 import isopleth as ip
 from tests.browser.driving import serve
-from tests.browser.test_keyboard import keys, open_menu, tab_to
+from tests.browser.test_keyboard import choose_next, keys, tab_to
 
 HOSTILE = "<img src=x onerror=alert(1)>"
 
@@ -177,16 +177,14 @@ def test_a_fine_grid_is_an_image_under_the_strongest_links_in_view(visit, server
 
 def test_a_network_is_explored_by_keys_alone(visit, server):
     tab = drawn(visit(server, "tab=network&lam=0.8&coarsen=2"))
-    open_menu(tab, "Show")
-    keys(tab, "ArrowDown", "Enter")
+    choose_next(tab, "Show")
     tab.until(lambda: "mode=windows" in tab.page.url)
     tab_to(tab, tab.slider("Lambda"))
     keys(tab, "ArrowRight")
     tab.until(lambda: "lam=0.81" in tab.page.url)
     tab_to(tab, tab.page.get_by_role("button", name="More"))
     keys(tab, "Enter")
-    open_menu(tab, re.compile("^Node"))
-    keys(tab, "ArrowDown", "Enter")
+    choose_next(tab, re.compile("^Node"))
     tab.until(lambda: "node=0" in tab.page.url)
     tab_to(tab, tab.page.get_by_role("button", name="Play", exact=True))
     keys(tab, "Enter")

@@ -26,6 +26,16 @@ class Notched(pmui.DiscreteSlider):
         return super()._process_param_change({k: msg[k] for k in msg if k != "value_throttled"})
 
 
+class Menu(pmui.Select):
+    """Ignores a choice that was taken off the menu while it was on its way from the browser."""
+
+    def _process_property_change(self, msg: dict[str, Any]) -> dict[str, Any]:
+        try:
+            return super()._process_property_change(msg)
+        except ValueError:
+            return super()._process_property_change({k: msg[k] for k in msg if k != "value"})
+
+
 class Control(pn.viewable.Viewer):
     """A widget that shows a setting, and proposes changes to it."""
 
@@ -71,7 +81,7 @@ class Control(pn.viewable.Viewer):
 def select(settings: Settings, name: str, options: Mapping[str, Any] | None = None) -> Control:
     """A menu, of a Selector's own objects unless `options` are given."""
     offered = settings.param[name].get_range() if options is None else options
-    return Control(settings, name, pmui.Select, options=dict(offered), margin=(7, 14))
+    return Control(settings, name, Menu, options=dict(offered), margin=(7, 14))
 
 
 def several(settings: Settings, name: str) -> Control:

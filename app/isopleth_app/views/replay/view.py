@@ -103,8 +103,7 @@ class ReplayView(View):
 
     def _settle_on_pause(self, _: object) -> None:
         if self.stage and not self.player.playing:
-            with pn.io.hold():  # Panel may deliver a click or a message without the page's lock
-                self.stage.draw_trends(self.shown)
+            self.stage.draw_trends(self.shown)
             self._publish()
 
     def _stop_for_problem(self, _: object) -> None:
