@@ -63,7 +63,8 @@ def picture(tab: Tab) -> dict[str, Any]:
         for k, name in enumerate(head):
             found[f"table {t} {name}"] = [row[k : k + 1] for row in rows]
     for menu in tab.page.get_by_role("combobox").all():
-        found[menu.aria_snapshot().partition(":")[0]] = menu.inner_text()
+        name = menu.aria_snapshot().partition(":")[0].removesuffix(" [expanded]")
+        found[name] = menu.inner_text()
     return {name: value for name, value in found.items() if not _TIMED.search(name)}
 
 
