@@ -4,6 +4,7 @@ import time
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
+from typing import Any
 
 import panel as pn
 
@@ -96,8 +97,27 @@ class NetworkView(View):
 
     def _ask(self, sketch: bool) -> None:
         assert self._source
-        work = partial(picture_of, self._studies, self._source, self.settings.values(), sketch)
+        work = partial(self._picture, self._source, self.settings.values(), sketch)
         self.runner.submit(work, self._show, quiet=sketch and self._drawn is not None)
+
+    def _picture(
+        self, source: Source, asked: dict[str, Any], sketch: bool, progress: Progress
+    ) -> Picture:
+        """If it is refused, the last picture stays on screen, so a sketch is finished first."""
+        try:
+            return picture_of(self._studies, source, asked, sketch, progress)
+        except InputError:
+            if (last := self._drawn) and last.is_sketch and last.settings != asked:
+                with suppress(InputError):
+                    whole = picture_of(self._studies, last.source, last.settings, False, progress)
+                    self.runner.meanwhile(partial(self._keep, whole))
+            raise
+
+    def _keep(self, picture: Picture) -> None:
+        with pn.io.hold():
+            self._draw(picture)
+            self.shown = picture
+            self._controls.draw_path(picture.study)
 
     def _show(self, picture: Picture) -> None:
         newest = not self.runner.busy
